@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+from composition import triggers
+
+
+class CompositionConfig(AppConfig):
+    name = "composition"
+
+    def ready(self) -> None:
+        pre_migrate.connect(triggers.remove_from_sqlite, sender=self)
+        post_migrate.connect(triggers.install, sender=self)

@@ -1,0 +1,19 @@
+from composition.models.assistants import Assistant, AssistantFile
+from composition.models.configurations import Configuration, Rebase
+from composition.models.files import File
+from composition.models.releases import Label, LabelMove, Release, StoredBundle
+from composition.models.revisions import LibraryRevision, Withdrawal
+
+__all__ = [
+    "Assistant",
+    "AssistantFile",
+    "Configuration",
+    "File",
+    "Label",
+    "LabelMove",
+    "LibraryRevision",
+    "Rebase",
+    "Release",
+    "StoredBundle",
+    "Withdrawal",
+]

@@ -1,0 +1,88 @@
+from django.conf import settings
+from django.core.validators import RegexValidator
+from django.db import models
+
+from composition.models.configurations import Configuration
+from foundation.models import validate_identifier
+
+PRODUCTION = "production"
+DRAFT = "draft"
+
+validate_label = RegexValidator(
+    rf"\A({DRAFT}|\d+)\Z",
+    f"A label cannot be a number or '{DRAFT}': requests use those for releases and current records.",
+    inverse_match=True,
+)
+
+
+class StoredBundle(models.Model):
+    """A bundle that a release or a turn refers to, under the digest of its content."""
+
+    digest = models.CharField(primary_key=True, max_length=32)
+    content = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Release(models.Model):
+    configuration = models.ForeignKey(
+        Configuration, on_delete=models.CASCADE, related_name="releases"
+    )
+    number = models.PositiveIntegerField()
+    bundle = models.ForeignKey(StoredBundle, on_delete=models.PROTECT, related_name="+")
+    revision = models.BigIntegerField(help_text="The library's revision when it was frozen.")
+    note = models.TextField(blank=True)
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["configuration", "number"], name="release_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"Release {self.number}"
+
+
+class Label(models.Model):
+    configuration = models.ForeignKey(
+        Configuration, on_delete=models.CASCADE, related_name="labels"
+    )
+    name = models.CharField(max_length=100, validators=[validate_identifier, validate_label])
+    release = models.ForeignKey(Release, on_delete=models.CASCADE, related_name="labels")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["configuration", "name"], name="label_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LabelMove(models.Model):
+    configuration = models.ForeignKey(
+        Configuration, on_delete=models.CASCADE, related_name="label_moves"
+    )
+    name = models.CharField(max_length=100)
+    release = models.ForeignKey(
+        Release,
+        null=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        help_text="Empty when the label was removed.",
+    )
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.name} to {self.release or 'nothing'}"

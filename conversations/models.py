@@ -1,0 +1,153 @@
+"""The turn tree. Columns hold what queries need; `conversations.records` describes the rest."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from composition.models import Configuration, File, StoredBundle
+from foundation.fields import JSONTextField
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    account = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="+", db_index=False
+    )
+    user = models.CharField("end user", max_length=255, blank=True)
+    title = models.CharField(max_length=500, blank=True)
+    metadata = JSONTextField(default=dict, blank=True)
+    # By identifier, which never changes, so that a turn needs no join to find its bundle.
+    configuration = models.ForeignKey(
+        Configuration, to_field="identifier", on_delete=models.PROTECT, related_name="conversations"
+    )
+    setup = models.TextField(help_text="The other baseline fields and the platform, as JSON.")
+    head = models.ForeignKey(
+        "Turn", null=True, on_delete=models.DO_NOTHING, related_name="+", db_index=True
+    )
+    erasures = models.PositiveIntegerField(
+        default=0, help_text="Counts files erased from under it, which outdates cached turns."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    active_at = models.DateTimeField("last active", default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("read_all_conversations", "Can read every account's conversations")]
+        indexes = [
+            models.Index(fields=["account", "-active_at"], name="conversation_by_activity"),
+            models.Index(fields=["account", "user", "-active_at"], name="conversation_by_end_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or str(self.id)
+
+
+class Turn(models.Model):
+    """Links between turns do not cascade: a conversation's turns go in one statement, at any depth."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.CASCADE, related_name="turns", db_index=False
+    )
+    parent = models.ForeignKey(
+        "self", null=True, on_delete=models.DO_NOTHING, related_name="children"
+    )
+    number = models.PositiveIntegerField(help_text="Its place in the order of creation.")
+    depth = models.PositiveIntegerField(help_text="How many ancestors it has.")
+    bundle = models.ForeignKey(
+        StoredBundle, on_delete=models.PROTECT, related_name="+", db_index=False
+    )
+    record = models.TextField(help_text="What it added and what shaped it. Never changes.")
+    request = models.TextField(blank=True, help_text="What rebuilds its latest request.")
+    cut = models.PositiveIntegerField(default=0, help_text="The turns that this request dropped.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "number"], name="turn_number"),
+            models.CheckConstraint(
+                condition=models.Q(parent=None, depth=0)
+                | models.Q(parent__isnull=False, depth__gt=0),
+                name="turn_depth",
+            ),
+            models.CheckConstraint(condition=models.Q(cut__lte=models.F("depth")), name="turn_cut"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Turn {self.number}"
+
+
+class Step(models.Model):
+    """One reply, and the results of its tool calls."""
+
+    conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, related_name="+")
+    turn = models.ForeignKey(
+        Turn, on_delete=models.DO_NOTHING, related_name="steps", db_index=False
+    )
+    number = models.PositiveIntegerField()
+    record = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["turn", "number"], name="step_number")]
+
+    def __str__(self) -> str:
+        return f"Step {self.number}"
+
+
+class SharedValue(models.Model):
+    """A value that many turns refer to by digest, such as a baseline or a list of tools."""
+
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.CASCADE, related_name="+", db_index=False
+    )
+    digest = models.CharField(max_length=32)
+    content = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "digest"], name="shared_value_digest")
+        ]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class FileUse(models.Model):
+    """Keeps a file for as long as a conversation may send it."""
+
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.CASCADE, related_name="file_uses", db_index=False
+    )
+    file = models.ForeignKey(File, on_delete=models.PROTECT, related_name="conversation_uses")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["conversation", "file"], name="file_use")]
+
+    def __str__(self) -> str:
+        return str(self.file)
+
+
+class IdempotencyKey(models.Model):
+    account = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+", db_index=False
+    )
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=32, help_text="The digest of the route and body.")
+    conversation = models.ForeignKey(
+        Conversation, null=True, on_delete=models.CASCADE, related_name="+"
+    )
+    outcome = models.TextField(help_text="What rebuilds the answer.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["account", "key"], name="idempotency_key")]
+
+    def __str__(self) -> str:
+        return self.key

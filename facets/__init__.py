@@ -1,0 +1,4 @@
+"""Facets and model settings.
+
+Internal: these Python modules may change in any release.
+"""

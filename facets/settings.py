@@ -1,0 +1,27 @@
+"""Model settings, as configurations, facets and requests give them. Pure."""
+
+from typing import Literal
+
+# pydantic reads only this TypedDict before Python 3.12.
+from typing_extensions import TypedDict
+
+DEFAULT_MAX_OUTPUT_TOKENS = 4096
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Verbosity = Literal["low", "medium", "high"]
+
+
+class Settings(TypedDict, total=False):
+    max_output_tokens: int
+    temperature: float
+    top_p: float
+    reasoning_effort: Effort
+    verbosity: Verbosity
+
+
+NAMES = tuple(Settings.__annotations__)
+
+
+def budget(context_window: int, max_output_tokens: int) -> int:
+    """The tokens that a request may hold: the window less the reply and a margin of 5%."""
+    return context_window - max_output_tokens - context_window // 20

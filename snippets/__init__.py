@@ -1,0 +1,4 @@
+"""Snippets, their tags and labelled blocks.
+
+Internal: these Python modules may change in any release.
+"""
