@@ -1,0 +1,48 @@
+"""Checks the key on every request, so that revoking one works at once on every worker."""
+
+import json
+
+from django.contrib.auth.models import User
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from config.access.models import digest_of
+from foundation.callers import Caller, Stamp
+from foundation.problems import Problem
+
+# The library's stamp rides along, so that a request served from cache needs no other query.
+# It is raw SQL because building it with the ORM takes several times as long as running it.
+_LOOKUP = """
+    SELECT u.id, u.is_superuser, u.username, k.configurations, r.number, r.token
+    FROM access_key k
+    JOIN auth_user u ON u.id = k.account_id
+    LEFT JOIN composition_libraryrevision r ON r.id = 1
+    WHERE k.digest = %s AND u.is_active AND k.revoked_at IS NULL
+      AND (k.expires_at IS NULL OR k.expires_at > %s)
+"""
+_USER_FIELDS = ("id", "is_superuser", "username", "is_active")
+
+
+class KeyAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, Caller] | None:
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        connection = connections[DEFAULT_DB_ALIAS]
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        with connection.cursor() as cursor:
+            cursor.execute(_LOOKUP, [digest_of(secret.strip()), now])
+            row = cursor.fetchone()
+        if row is None:
+            raise Problem("unauthenticated", "This key is unknown, expired or revoked.")
+        account_id, is_superuser, username, configurations, revision, token = row
+        user = User.from_db(
+            DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
+        )
+        limit = None if configurations == "[]" else frozenset(json.loads(configurations))
+        return user, Caller(account_id, Stamp(revision or 0, token or ""), limit)
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"

@@ -1,0 +1,131 @@
+"""Reads settings from the environment. A misspelt name or value stops start-up."""
+
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "on"), True),
+    **dict.fromkeys(("0", "false", "no", "off"), False),
+}
+_HOST = re.compile(r"\*|\.?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:.]+\]")
+
+
+class Environment:
+    def __init__(self) -> None:
+        self._known: set[str] = set()
+
+    def text(self, name: str) -> str:
+        self._known.add(name)
+        return os.environ.get(name, "").strip()
+
+    def choice(self, name: str, choices: Sequence[str], default: str) -> str:
+        value = self.text(name)
+        if value and value.lower() not in choices:
+            raise ImproperlyConfigured(f"{name} is '{value}'; use one of {', '.join(choices)}.")
+        return value.lower() or default
+
+    def flag(self, name: str) -> bool:
+        return _FLAGS[self.choice(name, list(_FLAGS), "false")]
+
+    def count(self, name: str, default: int) -> int:
+        value = self.text(name)
+        if value and not re.fullmatch(r"[0-9]{1,9}", value):
+            raise ImproperlyConfigured(f"{name} is '{value}'; use a whole number, 0 or more.")
+        return int(value or default)
+
+    def hosts(self, name: str) -> list[str]:
+        hosts = self.text(name).lower().replace(",", " ").split()
+        for host in hosts:
+            if not _HOST.fullmatch(host):
+                raise ImproperlyConfigured(
+                    f"{name} holds '{host}'; use host names without a scheme or port, such as "
+                    "prompts.example.com, or .example.com for a whole domain."
+                )
+        return hosts
+
+    def refuse_misspelt_names(self) -> None:
+        """Only near misses: clients and Kubernetes set variables with our prefix too."""
+        for name in sorted(os.environ.keys() - self._known):
+            if name.startswith("FACET") and (
+                nearest := get_close_matches(name, self._known, n=1, cutoff=0.88)
+            ):
+                raise ImproperlyConfigured(f"{name} is not a setting. Did you mean {nearest[0]}?")
+
+
+def data_directory(chosen: str) -> Path:
+    shared = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
+    return Path(chosen or f"{shared}/facetry").expanduser().resolve()
+
+
+def _create(directory: Path) -> None:
+    try:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"The data directory {directory} cannot be created: {error.strerror}. "
+            "Set FACETRY_DATA_DIR to a writable directory."
+        ) from None
+
+
+def generated_secret_key(directory: Path) -> str:
+    _create(directory)
+    path = directory / "secret_key"
+    try:
+        if not path.exists():
+            _write_once(path, secrets.token_urlsafe(48))
+        return path.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"{path} cannot be used: {error.strerror}. "
+            "Set FACETRY_DATA_DIR to a writable directory, or set FACETRY_SECRET_KEY."
+        ) from None
+
+
+def _write_once(path: Path, text: str) -> None:
+    """Of several workers that start together one wins, and none sees a half-written file."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, path)
+        except FileExistsError:
+            return
+
+
+def sqlite(directory: Path) -> dict[str, Any]:
+    _create(directory)
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": directory / "facetry.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            # A deferred transaction that starts to write fails at once instead of waiting its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+
+
+def postgresql(url: str) -> dict[str, Any]:
+    # The messages never repeat the URL, which holds a password.
+    advice = "DATABASE_URL must look like postgresql://user:password@host:5432/database"
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured(f"{advice}. Leave it unset for SQLite.")
+    try:
+        database = dict(dj_database_url.parse(url, conn_max_age=None))
+    except ValueError:
+        raise ImproperlyConfigured(f"{advice}, with special characters percent-encoded.") from None
+    options = database.get("OPTIONS")
+    database["OPTIONS"] = {"connect_timeout": 5, **(options if isinstance(options, dict) else {})}
+    return database

@@ -1,0 +1,64 @@
+"""Reads and writes the API's JSON."""
+
+from collections.abc import Mapping
+from typing import IO, Any
+
+from rest_framework import parsers, renderers
+
+from foundation import jsontext, limits
+from foundation.problems import Problem
+
+
+def body_too_large() -> Problem:
+    megabytes = limits.BODY_BYTES // limits.MEGABYTE
+    return Problem("too_large", f"A request body may hold at most {megabytes} MB.")
+
+
+def _separators(data: bytes) -> int:
+    return data.count(b",") + data.count(b"[") + data.count(b"{")
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Parsed, `[[],[],...]` takes 25 times its size, so values are counted beforehand."""
+    if len(body) <= limits.JSON_VALUES or _separators(body) <= limits.JSON_VALUES:
+        return False
+    # Commas inside strings, as in a large table, are only text.
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 4 * limits.JSON_VALUES:
+        return True
+    return _separators(b"".join(unescaped.split(b'"')[::2])) > limits.JSON_VALUES
+
+
+class JSONParser(parsers.BaseParser):
+    media_type = "application/json"
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        body = stream.read(limits.BODY_BYTES + 1)
+        if len(body) > limits.BODY_BYTES:
+            raise body_too_large()
+        if _has_too_many_values(body):
+            raise Problem("too_large", f"JSON may hold at most {limits.JSON_VALUES:,} values.")
+        return jsontext.parse(body) if body and not body.isspace() else {}
+
+
+class JSONRenderer(renderers.BaseRenderer):
+    """A view that has its answer as JSON already passes `bytes`."""
+
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(
+        self,
+        data: Any,
+        accepted_media_type: str | None = None,
+        renderer_context: Mapping[str, Any] | None = None,
+    ) -> bytes:
+        if data is None:
+            return b""
+        return data if isinstance(data, bytes) else jsontext.dumps(data)

@@ -1,0 +1,51 @@
+import pytest
+from django.contrib.auth.models import Group, User
+from rest_framework.test import APIClient
+
+from config.access.models import Key
+
+
+class KeyClient(APIClient):
+    """Sends JSON with a real key. Pass `format="multipart"` to upload."""
+
+    default_format = "json"
+
+    def __init__(self, user, **key_fields):
+        super().__init__()
+        self.user = user
+        self.key = Key(account=user, **key_fields)
+        self.secret = self.key.issue()
+        self.credentials(HTTP_AUTHORIZATION=f"Bearer {self.secret}")
+
+
+@pytest.fixture
+def client_for(db):
+    """Makes a client for a new account: `client_for("service", configurations=["support"])`."""
+
+    def make(role, name=None, **key_fields):
+        name = name or f"{role}-{User.objects.count()}"
+        user = User.objects.create(username=name, is_staff=role != "service")
+        user.groups.add(Group.objects.get(name=role))
+        return KeyClient(user, **key_fields)
+
+    return make
+
+
+@pytest.fixture
+def service(client_for):
+    return client_for("service", "service")
+
+
+@pytest.fixture
+def other_service(client_for):
+    return client_for("service", "other-service")
+
+
+@pytest.fixture
+def editor(client_for):
+    return client_for("editor", "editor")
+
+
+@pytest.fixture
+def operator(client_for):
+    return client_for("operator", "operator")
