@@ -1,10 +1,73 @@
-"""The `facetry` command."""
+"""The `facetry` command: Django's management commands, failing with a message, not a traceback."""
 
 import os
+import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core import management
+from django.core.exceptions import ImproperlyConfigured, ValidationError
+from django.db import Error as DatabaseError
+
+from config import database
+from foundation.problems import Problem
+
+_MAIN_COMMANDS = (
+    *("demo", "migrate", "serve", "key", "import", "export"),
+    *("compose", "lint", "publish", "purge"),
+)
+_EXPECTED = (Problem, ImproperlyConfigured, ValidationError, DatabaseError, OSError)
 
 
 def main() -> None:
+    # Not setdefault: a value left over from another Django project must not take over.
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    execute_from_command_line()
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except _EXPECTED as error:
+        if "--traceback" in sys.argv:
+            raise
+        sys.exit(_describe(error))
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments in (["--version"], ["version"]):
+        print(version("facetry"))
+        return
+    if arguments in ([], ["-h"], ["--help"]):
+        django.setup()
+        print(_overview())
+        return
+    if not any(argument.startswith("--settings") for argument in arguments):
+        # Django would hide a bad setting behind "Unknown command".
+        django.setup()
+    management.execute_from_command_line(["facetry", *arguments])
+
+
+def _overview() -> str:
+    apps = management.get_commands()
+    lines = ["usage: facetry COMMAND [options]", ""]
+    for name in _MAIN_COMMANDS:
+        summary = management.load_command_class(apps[name], name).help.partition(". ")[0]
+        lines.append(f"  {name:<9}{summary.removesuffix('.')}")
+    more = "'facetry COMMAND --help' gives the options. 'facetry help' lists Django's commands too."
+    return "\n".join([*lines, "", more])
+
+
+def _describe(error: Exception) -> str:
+    match error:
+        case Problem():
+            fields = [f"  {at}: {detail}" for at, detail in error.errors if detail != error.detail]
+            return "\n".join([error.detail, *fields])
+        case ValidationError():
+            return "\n".join(error.messages)
+        case DatabaseError():
+            return database.fault() or f"The database refused: {error}"
+    return str(error)

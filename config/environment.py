@@ -6,6 +6,7 @@ import secrets
 import tempfile
 from collections.abc import Sequence
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,23 @@ def _write_once(path: Path, text: str) -> None:
             return
 
 
+def upload_storage(bucket: str, endpoint: str) -> dict[str, Any]:
+    if not bucket:
+        if endpoint:
+            raise ImproperlyConfigured("FACETRY_S3_ENDPOINT needs FACETRY_S3_BUCKET too.")
+        return {"BACKEND": "config.storage.DurableStorage"}
+    if not re.fullmatch(r"[\w.-]+", bucket):
+        raise ImproperlyConfigured(f"FACETRY_S3_BUCKET is '{bucket}'; use the bucket's bare name.")
+    if endpoint and not endpoint.startswith(("http://", "https://")):
+        raise ImproperlyConfigured("FACETRY_S3_ENDPOINT must begin with https:// or http://.")
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise ImproperlyConfigured("FACETRY_S3_BUCKET needs Facetry installed with its 's3' extra.")
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint or None},
+    }
+
+
 def sqlite(directory: Path) -> dict[str, Any]:
     _create(directory)
     return {
@@ -123,7 +141,7 @@ def postgresql(url: str) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured(f"{advice}. Leave it unset for SQLite.")
     try:
-        database = dict(dj_database_url.parse(url, conn_max_age=None))
+        database = dict(dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True))
     except ValueError:
         raise ImproperlyConfigured(f"{advice}, with special characters percent-encoded.") from None
     options = database.get("OPTIONS")

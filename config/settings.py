@@ -17,6 +17,13 @@ PUBLIC_HOSTS = _env.hosts("FACETRY_ALLOWED_HOSTS")
 ALLOWED_HOSTS = [*PUBLIC_HOSTS, "localhost", "127.0.0.1", "[::1]"]
 RATE_LIMIT = _env.count("FACETRY_RATE_LIMIT", limits.REQUESTS_PER_SECOND)
 
+# Says that a proxy in front ends TLS, and that nothing else can reach the server.
+HTTPS = _env.flag("FACETRY_HTTPS")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if HTTPS else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
+
 _database_url = _env.text("DATABASE_URL")
 DATABASES = {
     "default": (
@@ -48,8 +55,9 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "config.http.observation.observe",
+    "config.http.api.serve_api",  # requests from programs go no further down
     "django.middleware.security.SecurityMiddleware",
-    "config.http.api.serve_api",  # requests under /api/ go no further down
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -86,6 +94,12 @@ WHITENOISE_USE_FINDERS = True
 
 # No URL leads here: an upload is never served back.
 MEDIA_ROOT = DATA_DIR / "uploads"
+STORAGES = {
+    "default": environment.upload_storage(
+        _env.text("FACETRY_S3_BUCKET"), _env.text("FACETRY_S3_ENDPOINT")
+    ),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
@@ -104,7 +118,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 
-# By name and address together, and for a while only, so that one office's typos lock nobody else out.
+# By name and address together, and for a while only, so that typos lock nobody else out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = limits.LOGIN_FAILURES
 AXES_COOLOFF_TIME = timedelta(minutes=limits.LOGIN_PAUSE_MINUTES)
@@ -112,7 +126,22 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
-AXES_VERBOSE = False
+AXES_CLIENT_IP_CALLABLE = "config.http.pages.client_address"
+AXES_LOCKOUT_CALLABLE = "config.http.pages.locked_out"
+
+_log_level = _env.choice("FACETRY_LOG_LEVEL", ("debug", "info", "warning", "error"), "info")
+LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "config.http.logs.JSONFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "facetry": {"level": _log_level.upper()},
+        # Below errors these quote their input: URLs, what was typed as a name, parts of files.
+        **{name: {"level": "ERROR", "handlers": []} for name in ("django", "axes", "pypdf")},
+    },
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["config.access.authentication.KeyAuthentication"],

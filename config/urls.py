@@ -1,9 +1,11 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
-api = [
+from config.http import health, metrics, pages
+
+api: list[URLPattern | URLResolver] = [
     # The busiest routes come first, because patterns are tried in order.
     path("", include("composition.urls")),
     path("", include("conversations.urls")),
@@ -15,6 +17,11 @@ api = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("metrics", metrics.MetricsView.as_view()),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
+
+handler500 = pages.server_error

@@ -1,13 +1,15 @@
 """Checks the key on every request, so that revoking one works at once on every worker."""
 
 import json
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
+from config.access import rates
 from config.access.models import digest_of
 from foundation.callers import Caller, Stamp
 from foundation.problems import Problem
@@ -15,7 +17,7 @@ from foundation.problems import Problem
 # The library's stamp rides along, so that a request served from cache needs no other query.
 # It is raw SQL because building it with the ORM takes several times as long as running it.
 _LOOKUP = """
-    SELECT u.id, u.is_superuser, u.username, k.configurations, r.number, r.token
+    SELECT k.id, u.id, u.is_superuser, u.username, k.configurations, r.number, r.token
     FROM access_key k
     JOIN auth_user u ON u.id = k.account_id
     LEFT JOIN composition_libraryrevision r ON r.id = 1
@@ -30,14 +32,11 @@ class KeyAuthentication(BaseAuthentication):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        connection = connections[DEFAULT_DB_ALIAS]
-        now = connection.ops.adapt_datetimefield_value(timezone.now())
-        with connection.cursor() as cursor:
-            cursor.execute(_LOOKUP, [digest_of(secret.strip()), now])
-            row = cursor.fetchone()
+        row = _look_up(digest_of(secret.strip()))
         if row is None:
             raise Problem("unauthenticated", "This key is unknown, expired or revoked.")
-        account_id, is_superuser, username, configurations, revision, token = row
+        key_id, account_id, is_superuser, username, configurations, revision, token = row
+        rates.charge(key_id)
         user = User.from_db(
             DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
         )
@@ -46,3 +45,22 @@ class KeyAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+def _look_up(digest: str) -> Any:
+    """Doubles as the connection's health check, which would otherwise cost a second query."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    parameters = [digest, connection.ops.adapt_datetimefield_value(timezone.now())]
+
+    def query() -> Any:
+        with connection.cursor() as cursor:
+            cursor.execute(_LOOKUP, parameters)
+            return cursor.fetchone()
+
+    if connection.connection is not None:
+        connection.health_check_done = True
+        try:
+            return query()
+        except (OperationalError, InterfaceError):
+            connection.close()  # it was opened before the database restarted
+    return query()

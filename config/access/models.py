@@ -2,7 +2,7 @@ import hashlib
 import secrets
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 
 from foundation.fields import JSONTextField
@@ -35,9 +35,10 @@ class Key(models.Model):
     )
     revoked_at = models.DateTimeField("revoked", null=True, editable=False)
 
+    secret = ""  # known only to the instance that issued it
+
     class Meta:
         verbose_name = "API key"
-        default_permissions = ("view", "add", "change")
 
     def __str__(self) -> str:
         return self.prefix
@@ -50,10 +51,20 @@ class Key(models.Model):
 
     def issue(self) -> str:
         """Saves a new key and returns its secret, which cannot be read again."""
-        secret = _MARK + secrets.token_hex(28)
-        self.prefix, self.digest = secret[:PREFIX_LENGTH], digest_of(secret)
+        self.secret = _MARK + secrets.token_hex(28)
+        self.prefix, self.digest = self.secret[:PREFIX_LENGTH], digest_of(self.secret)
         self.save()
-        return secret
+        return self.secret
+
+    @transaction.atomic
+    def rotate(self) -> "Key":
+        """Revokes this key and issues one with the same account, limit and lifetime."""
+        replacement = Key(account=self.account, configurations=self.configurations)
+        if self.expires_at:
+            replacement.expires_at = self.expires_at + (timezone.now() - self.created_at)
+        replacement.issue()
+        self.revoke()
+        return replacement
 
     def revoke(self) -> None:
         self.revoked_at = self.revoked_at or timezone.now()

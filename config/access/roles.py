@@ -4,8 +4,10 @@ from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.management import create_permissions
-from django.contrib.auth.models import Group, Permission
+from django.contrib.auth.models import Group, Permission, User
 from django.db import connections
+
+from foundation.problems import Problem
 
 _SNIPPETS = ("snippets.snippet",)
 _REST_OF_LIBRARY = (
@@ -28,6 +30,33 @@ ROLES: dict[str, set[str]] = {
     "editor": _permissions(_ALL, _SNIPPETS) | _permissions(("view",), _REST_OF_LIBRARY),
     "operator": _permissions(_ALL, _SNIPPETS + _REST_OF_LIBRARY) | {"composition.add_rebase"},
 }
+
+
+def role_of(account: User) -> str:
+    """The strongest role that the account has. Any account may do what a service may."""
+    if account.is_superuser:
+        return "superuser"
+    groups = {group.name for group in account.groups.all()}
+    return next((role for role in reversed(ROLES) if role in groups), "service")
+
+
+def account_named(name: str, role: str | None = None) -> User:
+    """Finds the account, or makes it. One that exists keeps its role, which all its keys share."""
+    User._meta.get_field("username").clean(name, None)
+    account = User.objects.filter(username=name).first()
+    if account is None:
+        role = role or "service"
+        account = User.objects.create_user(name, is_staff=role != "service")
+        account.groups.add(Group.objects.get_or_create(name=role)[0])
+    elif not account.is_active:
+        raise Problem("conflict", f"The account '{name}' is inactive, so no key of it would work.")
+    elif role and role != role_of(account):
+        raise Problem(
+            "conflict",
+            f"The account '{name}' has the role {role_of(account)}, and so do all of its keys. "
+            "Choose another name, or change its group in the admin.",
+        )
+    return account
 
 
 def install(using: str, **_: Any) -> None:

@@ -1,4 +1,4 @@
-"""Serves /api/ without the middleware that only pages need: sessions, CSRF, messages, logins."""
+"""Serves programs without the middleware that only pages need: sessions, CSRF, messages, logins."""
 
 from collections.abc import Callable
 from urllib.parse import unquote
@@ -8,41 +8,50 @@ from django.template.response import SimpleTemplateResponse
 from django.urls import Resolver404, ResolverMatch, is_valid_path, resolve
 
 from config.http.bodies import body_too_large
-from config.http.errors import handle_exception
+from config.http.errors import ProblemResponse, handle_exception
+from config.http.pages import notice
 from foundation import limits
-from foundation.problems import Problem
+from foundation.problems import STATUSES, Problem
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+
+_FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
 def serve_api(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not request.path_info.startswith("/api/"):
+        refusal = _refusal(request)
+        if not request.path_info.startswith(_FOR_PROGRAMS):
+            if refusal:
+                return notice(refusal.detail, STATUSES[refusal.code])
             return get_response(request)
         try:
-            return _call_view(request)
+            response = ProblemResponse(refusal) if refusal else _call_view(request)
         except Exception as error:
-            return handle_exception(error)
+            response = handle_exception(error)
+        response["X-Content-Type-Options"] = "nosniff"
+        return response
 
     return middleware
 
 
+def _refusal(request: HttpRequest) -> Problem | None:
+    if "\x00" in request.path_info or "\x00" in unquote(request.META.get("QUERY_STRING", "")):
+        return Problem("invalid", "A URL must not contain the NUL character.")
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    if length.isdecimal() and int(length[:20]) > limits.BODY_BYTES:
+        return body_too_large()
+    return None
+
+
 def _call_view(request: HttpRequest) -> HttpResponseBase:
-    request.get_host()
-    _refuse_malformed(request)
+    if request.path_info.startswith("/api/"):
+        request.get_host()  # not for probes and scrapers, which call a machine by its address
     match = request.resolver_match = _route(request.path_info)
     response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
     if isinstance(response, SimpleTemplateResponse):
         response.render()
     return response
-
-
-def _refuse_malformed(request: HttpRequest) -> None:
-    if "\x00" in request.path_info or "\x00" in unquote(request.META.get("QUERY_STRING", "")):
-        raise Problem("invalid", "A URL must not contain the NUL character.")
-    length = str(request.META.get("CONTENT_LENGTH", ""))
-    if length.isdecimal() and int(length[:20]) > limits.BODY_BYTES:
-        raise body_too_large()
 
 
 def _route(path: str) -> ResolverMatch:

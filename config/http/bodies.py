@@ -1,9 +1,10 @@
 """Reads and writes the API's JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from rest_framework import parsers, renderers
+from rest_framework import negotiation, parsers, renderers
+from rest_framework.request import Request
 
 from foundation import jsontext, limits
 from foundation.problems import Problem
@@ -62,3 +63,16 @@ class JSONRenderer(renderers.BaseRenderer):
         if data is None:
             return b""
         return data if isinstance(data, bytes) else jsontext.dumps(data)
+
+
+class AnyAccept(negotiation.DefaultContentNegotiation):
+    """For a view that writes its own response, whatever the client says that it accepts."""
+
+    def select_renderer(
+        self,
+        request: Request,
+        renderers: Iterable[renderers.BaseRenderer],
+        format_suffix: str | None = None,
+    ) -> tuple[renderers.BaseRenderer, str]:
+        first = next(iter(renderers))
+        return first, first.media_type

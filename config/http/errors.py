@@ -35,31 +35,33 @@ _HEADERS = {
 _WHOLE_OBJECT = ("non_field_errors", django.NON_FIELD_ERRORS)
 
 
+class ProblemResponse(HttpResponse):
+    def __init__(self, problem: Problem) -> None:
+        self.code = problem.code
+        status = _STATUSES[problem.code]
+        body: dict[str, Any] = {
+            "type": "about:blank",
+            "title": HTTPStatus(status).phrase,
+            "status": status,
+            "code": problem.code,
+            "detail": problem.detail,
+        }
+        if problem.errors:
+            body["errors"] = [error._asdict() for error in problem.errors]
+        super().__init__(
+            # As ASCII, because a detail may quote input that cannot be encoded.
+            json.dumps({**body, **problem.members}, separators=(",", ":"), default=str),
+            status=status,
+            content_type="application/problem+json",
+            headers=_HEADERS.get(problem.code),
+        )
+
+
 def handle_exception(error: Exception, context: object = None) -> HttpResponse:
-    return problem_response(_as_problem(error))
+    return ProblemResponse(_callers_fault(error) or _our_fault(error))
 
 
-def problem_response(problem: Problem) -> HttpResponse:
-    status = _STATUSES[problem.code]
-    body: dict[str, Any] = {
-        "type": "about:blank",
-        "title": HTTPStatus(status).phrase,
-        "status": status,
-        "code": problem.code,
-        "detail": problem.detail,
-    }
-    if problem.errors:
-        body["errors"] = [error._asdict() for error in problem.errors]
-    # As ASCII, because a detail may quote input that cannot be encoded.
-    return HttpResponse(
-        json.dumps({**body, **problem.members}, separators=(",", ":"), default=str),
-        status=status,
-        content_type="application/problem+json",
-        headers=_HEADERS.get(problem.code),
-    )
-
-
-def _as_problem(error: Exception) -> Problem:
+def _callers_fault(error: Exception) -> Problem | None:
     match error:
         case Problem():
             return error
@@ -92,9 +94,17 @@ def _as_problem(error: Exception) -> Problem:
             return Problem("invalid", f"The request is malformed. {error}")
         case UnreadablePostError():
             return Problem("invalid", "The request's body broke off.")
-        case OperationalError() | InterfaceError():
-            logger.error("The database is unavailable", exc_info=error)
-            return Problem("unavailable", "The database is unavailable. Try again shortly.")
+    return None
+
+
+def _our_fault(error: Exception) -> Problem:
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database is unavailable", exc_info=error)
+        return Problem("unavailable", "The database is unavailable. Try again shortly.")
+    # By name, because S3's libraries are optional.
+    if isinstance(error, OSError) or type(error).__module__.startswith(("boto", "s3transfer")):
+        logger.error("The file storage is unavailable", exc_info=error)
+        return Problem("unavailable", "The file storage is unavailable. Try again shortly.")
     logger.error("Unexpected error", exc_info=error)
     return Problem("internal", "Something went wrong on the server. Its log has the details.")
 

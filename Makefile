@@ -1,0 +1,49 @@
+PORT ?= 8000
+VENV ?= .venv
+PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python3.14; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+CLIENT := $(wildcard client/pyproject.toml)
+
+.PHONY: run test test-postgresql lint constraints
+
+# Serves the example library, and prints a login, a key and a request to try.
+run: $(VENV)/.run
+	@$(BIN)/facetry demo --port $(PORT)
+
+# Runs on SQLite unless DATABASE_URL is set. ARGS go to pytest.
+test: $(VENV)/.test
+	$(BIN)/pytest $(ARGS)
+
+# The same on a throwaway cluster. Needs PostgreSQL's server programs.
+test-postgresql: $(VENV)/.test
+	$(BIN)/python -m tests.postgresql $(MAKE) test
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/facetry makemigrations --check --dry-run
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear $(VENV)-pins
+	$(VENV)-pins/bin/pip install --quiet -e '.[dev]' $(CLIENT:%/pyproject.toml=-e %)
+	$(VENV)-pins/bin/pip freeze --exclude-editable > constraints.txt
+	rm -r $(VENV)-pins
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Facetry needs Python 3.11 or newer." >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt $(CLIENT) | $(BIN)/pip
+	$(INSTALL) -e '.[$*]' $(CLIENT:%/pyproject.toml=-e %)
+	@touch $@ $(VENV)/.test $(VENV)/.run

@@ -1,0 +1,26 @@
+"""Probes for load balancers. They need no key and answer to any Host header."""
+
+from functools import cache
+
+from django.http import HttpRequest, JsonResponse
+
+from composition.models import LibraryRevision
+from config import database
+from foundation.problems import Problem
+
+
+def alive(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "ok"})
+
+
+def ready(request: HttpRequest) -> JsonResponse:
+    _require_migrations()
+    LibraryRevision.stamp()
+    return JsonResponse({"status": "ok"})
+
+
+@cache
+def _require_migrations() -> None:
+    """Loading the migrations is slow, so it is not repeated once it has succeeded."""
+    if database.fault():
+        raise Problem("unavailable", "The database is unreachable, or needs 'facetry migrate'.")

@@ -1,0 +1,83 @@
+"""Prometheus metrics. Workers that share PROMETHEUS_MULTIPROC_DIR report their common totals."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import prometheus_client as prometheus
+from django.dispatch import receiver
+from django.http import HttpResponse
+from prometheus_client.multiprocess import MultiProcessCollector
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from composition.signals import composed
+from config.http.bodies import AnyAccept
+from conversations.signals import replied
+
+_registry = prometheus.CollectorRegistry()
+_latency = prometheus.Histogram(
+    "facetry_request_duration_seconds",
+    "Time taken to answer a request.",
+    ["method", "route", "status"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10),
+    registry=_registry,
+)
+_warnings = prometheus.Counter(
+    "facetry_warnings", "Warnings in composed requests.", ["code"], registry=_registry
+)
+_reuse = prometheus.Histogram(
+    "facetry_prefix_reused_ratio",
+    "The share of a request's tokens that repeat the start of the one before it.",
+    buckets=(0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 1),
+    registry=_registry,
+)
+_breaks = prometheus.Counter(
+    "facetry_prefix_breaks",
+    "Requests that did not extend the one before them.",
+    ["cause"],
+    registry=_registry,
+)
+_tokens = prometheus.Counter(
+    "facetry_provider_tokens",
+    "Tokens that providers reported in stored replies.",
+    ["format", "kind"],
+    registry=_registry,
+)
+_latency_of = cache(_latency.labels)
+
+
+def record_request(method: str, route: str, status: int, seconds: float) -> None:
+    _latency_of(method, route, status).observe(seconds)
+
+
+@receiver(composed)
+def _record_composition(report: Mapping[str, Any], **_: Any) -> None:
+    for warning in report["warnings"]:
+        _warnings.labels(warning["code"]).inc()
+    if prefix := report["prefix"]:
+        _reuse.observe(prefix["reused"])
+        if prefix["broken_by"]:
+            _breaks.labels(prefix["broken_by"]).inc()
+
+
+@receiver(replied)
+def _record_reply(format: str, usage: Mapping[str, int | None] | None, **_: Any) -> None:
+    for kind in ("input", "output", "cached"):
+        if usage and (count := usage.get(f"{kind}_tokens") or 0) > 0:
+            _tokens.labels(format, kind).inc(count)
+
+
+class MetricsView(APIView):
+    schema = None
+    content_negotiation_class = AnyAccept
+
+    def get(self, request: Request) -> HttpResponse:
+        registry = _registry
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            registry = prometheus.CollectorRegistry()
+            MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+        return HttpResponse(
+            prometheus.generate_latest(registry), content_type=prometheus.CONTENT_TYPE_PLAIN_0_0_4
+        )
