@@ -1,16 +1,74 @@
-"""Reads text whose encoding nobody stated."""
+"""Reads text whose encoding nobody stated: by its mark, else as valid Unicode, else by a guess."""
 
+import codecs
+
+from foundation import readings
 from foundation.problems import Problem
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "UTF-32LE",
+    codecs.BOM_UTF32_BE: "UTF-32BE",
+    codecs.BOM_UTF16_LE: "UTF-16LE",
+    codecs.BOM_UTF16_BE: "UTF-16BE",
+}
+# Terminal logs and old exports do hold the others: bell, backspace, escape, separators.
+_CONTROLS = bytes([*range(0x07), *range(0x0E, 0x1A)])
+_STRAY_BYTES = {
+    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
+}
+_DOS_END_OF_FILE = "\x1a"
 
 
 def decode(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = data.decode("utf-16", "replace")
-    else:
+    """The text without its mark and with its line ends as they are. Binary data is refused."""
+    text = _read(data)
+    if _is_binary(text.encode()):
+        raise _refusal("The file holds binary data, not text.")
+    return text.lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
+
+
+def _read(data: bytes) -> str:
+    for mark, encoding in _WIDE_MARKS.items():
+        if data.startswith(mark):
+            if (text := _strictly(data, [encoding])) is None:
+                raise _refusal(f"The file is marked as {encoding} text, but is damaged or cut off.")
+            return text
+    if _is_binary(data):
+        return _strictly(data, readings.wide(data)) or data.decode("latin-1")
+    if (text := _as_utf8(data)) is not None:
+        return text
+    if (text := _strictly(data, readings.legacy(data))) is not None:
+        return text
+    if readings.is_mostly_ascii(data):
+        return data.decode("cp1252", "replace")
+    raise _refusal("The file is binary data, or text in an unknown encoding. Save text as UTF-8.")
+
+
+def _as_utf8(data: bytes) -> str | None:
+    """Stray bytes in what is clearly UTF-8 were appended or pasted from Windows-1252."""
+    valid = data.decode("utf-8", "ignore")
+    strays = len(data) - len(valid.encode())
+    if not strays:
+        return valid
+    sequences = len(valid) - len(valid.encode("ascii", "ignore"))
+    if sequences > 3 * strays or data.startswith(codecs.BOM_UTF8):
+        return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
+    return None
+
+
+def _strictly(data: bytes, encodings: list[str]) -> str | None:
+    for encoding in encodings:
         try:
-            text = data.decode("utf-8-sig")
+            return data.decode(encoding)
         except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    if "\0" in text:
-        raise Problem("unsupported_content", "The file holds binary data, not text.")
-    return text
+            continue
+    return None
+
+
+def _is_binary(data: bytes) -> bool:
+    return b"\0" in data or len(data) - len(data.translate(None, _CONTROLS)) > 1 + len(data) // 50
+
+
+def _refusal(detail: str) -> Problem:
+    return Problem("unsupported_content", detail)
