@@ -1,4 +1,4 @@
 from django.dispatch import Signal
 
-# A request was composed for a caller. Receivers get `report`, as the API shows it.
+# Sent with `report`, as the API gives it, for each new request that a service is handed.
 composed = Signal()

@@ -1,4 +1,4 @@
 from django.dispatch import Signal
 
-# A reply was stored. Receivers get its `format` and its `usage`, as the API shows it.
+# Sent with `format` and `usage`, as the API gives it, for each stored reply that has usage.
 replied = Signal()

@@ -19,8 +19,16 @@ def dumps(value: Any) -> bytes:
     try:
         return orjson.dumps(value)
     except TypeError:
-        # orjson refuses integers beyond 64 bits, which tool arguments may hold.
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode()
+        return orjson.dumps(_with_raw_integers(value), default=str)
+
+
+def _with_raw_integers(value: Any) -> Any:
+    """orjson refuses integers beyond 64 bits, which tool arguments may hold."""
+    if isinstance(value, dict):
+        return {str(key): _with_raw_integers(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_raw_integers(item) for item in value]
+    return orjson.Fragment(str(value)) if type(value) is int else value
 
 
 def as_text(value: Any) -> str:

@@ -1,0 +1,162 @@
+"""The library as requests read it: cached under a stamp that every write changes."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar
+
+from django.db.models import Max
+
+from composition import bundles
+from composition.core import baseline
+from composition.core.baseline import Baseline, Setup, SnippetState
+from composition.core.bundle import Bundle, Edition
+from composition.core.parts import Notice
+from composition.models import Assistant, Configuration, LibraryRevision, Release, Withdrawal
+from composition.models.releases import DRAFT, PRODUCTION
+from facets.models import Facet
+from foundation.caches import Cache
+from foundation.callers import Stamp
+from foundation.limits import MEGABYTE
+from foundation.problems import Problem, suggestion
+from snippets import tags
+from snippets.models import Snippet
+
+T = TypeVar("T")
+
+_cache: Cache[Any] = Cache(16 * MEGABYTE)
+_MAX_RELEASE = 2**31 - 1
+
+
+class Library:
+    def __init__(self, stamp: Stamp | None = None) -> None:
+        """A stamp that came with the caller's key saves the query for it."""
+        self._stamp = stamp or LibraryRevision.stamp()
+
+    def edition(self, configuration: str, release: int | str | None = None) -> Edition:
+        """`release` is a number, a label or `draft`. None: what services get by default."""
+        return self._cached(
+            ("edition", configuration, release),
+            lambda: self._read_edition(configuration, release),
+            lambda edition: bundles.size_of(edition.bundle),
+        )
+
+    def edition_of(
+        self, bundle: Bundle, release: Release | None = None, rebase: int = 0
+    ) -> Edition:
+        """Any bundle, such as one of unsaved records, with the current facts that apply to it."""
+        active = Facet.objects.filter(identifier__in=bundle.facets, is_active=True)
+        known = Snippet.objects.live().tag_counts() if bundle.empty_tags else {}
+        return Edition(
+            bundle=bundle,
+            release=release.number if release else None,
+            revision=release.revision if release else self._stamp.revision,
+            inactive_facets=frozenset(bundle.facets).difference(
+                active.values_list("identifier", flat=True)
+            ),
+            latest_rebase=rebase,
+            notices=tuple(_empty_tag(tag, known) for tag in bundle.empty_tags),
+        )
+
+    def baseline(self, edition: Edition, setup: Setup, platform: str) -> Baseline:
+        """The baseline that a turn without a parent would build."""
+
+        def build() -> Baseline:
+            assistant = self.assistant(setup.assistant) if setup.assistant else None
+            return baseline.build(edition, setup, platform, assistant, self.snippet_states)
+
+        key = ("baseline", edition.bundle.digest, edition.revision, platform, repr(setup))
+        texts = len(key[-1])
+        return self._cached(
+            key,
+            build,
+            lambda built: 1000 + texts + sum(1000 + 2 * len(p.text) for p in built.texts(())),
+            verify=False,
+        )
+
+    def assistant(self, identifier: str) -> baseline.Assistant | None:
+        def read() -> baseline.Assistant | None:
+            record = Assistant.objects.filter(identifier=identifier).first()
+            if record is None:
+                return None
+            files = record.attachments.values_list("file_id", flat=True)
+            return baseline.Assistant(identifier, record.prompt, tuple(map(str, files)))
+
+        return self._cached(("assistant", identifier), read, lambda a: 1000 + len(str(a)))
+
+    def require_assistant(self, identifier: str | None) -> None:
+        if identifier is not None and self.assistant(identifier) is None:
+            known = Assistant.objects.values_list("identifier", flat=True)
+            detail = f"There is no assistant '{identifier}'.{suggestion(identifier, known)}"
+            raise Problem.at("/assistant", detail, "unknown_assistant")
+
+    def snippet_states(self, identifiers: tuple[str, ...]) -> Mapping[str, SnippetState]:
+        if not identifiers:
+            return {}
+
+        def read() -> dict[str, SnippetState]:
+            snippets = Snippet.objects.live().filter(identifier__in=identifiers)
+            live = {snippet.identifier: bundles.snippet_value(snippet) for snippet in snippets}
+            withdrawals = Withdrawal.objects.filter(identifier__in=identifiers)
+            withdrawn_at = dict(withdrawals.values_list("identifier", "revision"))
+            return {
+                name: SnippetState(live.get(name), withdrawn_at.get(name, 0), self._stamp.revision)
+                for name in identifiers
+            }
+
+        def size(states: dict[str, SnippetState]) -> int:
+            return sum(
+                600 + len(state.live.text if state.live else "") for state in states.values()
+            )
+
+        return self._cached(("snippets", identifiers), read, size)
+
+    def _cached(
+        self, key: Hashable, read: Callable[[], T], size: Callable[[T], int], verify: bool = True
+    ) -> T:
+        """With `verify`, a read of several queries is repeated if a write came between them."""
+        value: T | None = _cache.get((self._stamp.token, key))
+        while value is None:
+            before = self._stamp
+            value = read()
+            if verify:
+                self._stamp = LibraryRevision.stamp()
+            if self._stamp != before:
+                value = None
+                continue
+            _cache.put((before.token, key), value, size(value))
+            break
+        return value  # type: ignore[return-value]
+
+    def _read_edition(self, identifier: str, wanted: int | str | None) -> Edition:
+        active = Configuration.objects.filter(is_active=True)
+        found = active.filter(identifier=identifier).annotate(rebase=Max("rebases__pk")).first()
+        if found is None:
+            detail = f"There is no active configuration '{identifier}'."
+            detail += suggestion(identifier, active.values_list("identifier", flat=True))
+            raise Problem.at("/configuration", detail, "unknown_configuration")
+        release = _release(found, wanted)
+        bundle = bundles.load(release.bundle_id) if release else bundles.draft(found)
+        return self.edition_of(bundle, release, found.rebase or 0)
+
+
+def _release(configuration: Configuration, wanted: int | str | None) -> Release | None:
+    if wanted == DRAFT:
+        return None
+    releases = configuration.releases
+    if wanted is None:
+        return releases.filter(labels__name=PRODUCTION).first()
+    if isinstance(wanted, int) or (wanted.isascii() and wanted.isdigit()):
+        release = releases.filter(number=min(int(wanted), _MAX_RELEASE)).first()
+    else:
+        release = releases.filter(labels__name=wanted).first()
+    if release is None:
+        detail = f"The configuration '{configuration.identifier}' has no release '{wanted}'."
+        labels = [DRAFT, *configuration.labels.values_list("name", flat=True)]
+        raise Problem.at("/release", detail + suggestion(str(wanted), labels), "unknown_release")
+    return release
+
+
+def _empty_tag(tag: str, known: Mapping[str, int]) -> Notice:
+    if tags.key(tag) in known:
+        return Notice("empty_tag", f"No live snippet had the tag '{tag}' when this was released.")
+    detail = f"No live snippet has the tag '{tag}'.{suggestion(tags.key(tag), known)}"
+    return Notice("empty_tag", detail)

@@ -1,0 +1,201 @@
+"""The one pipeline: sequence, resolve, fit, format. Pure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, NoReturn
+
+from composition import reports
+from composition.core.choices import Target
+from composition.core.fit import Correction, Droppable, Load, Room, derived_cut, turns_to_drop
+from composition.core.parts import Notice
+from composition.core.plan import Plan
+from composition.core.sequence import History, sequence
+from composition.core.tokens import text_tokens
+from composition.core.turns import Turn
+from composition.formats.base import FREE_CHOICES, Json, Options
+from composition.formats.registry import FORMATS
+from composition.reports import Previous, Sent, Sizes
+from facets.settings import budget
+from foundation import jsontext
+from foundation.problems import Problem
+
+# What is kept free for each tool result that is still to come.
+RESERVED_PER_RESULT = 50
+
+
+class Composition(NamedTuple):
+    answer: Json  # format, model, request and report
+    sent: Sent
+
+
+@dataclass(frozen=True)
+class Job:
+    """One request to compose."""
+
+    plan: Plan
+    turn: Turn
+    history: History
+    target: Target
+    correction: Correction = Correction()
+    previous: Previous | None = None
+    end_user: str = ""
+
+    @property
+    def format(self) -> str:
+        return self.target.format or self.plan.bundle.format
+
+    @property
+    def model(self) -> str:
+        return self.target.model or self.plan.bundle.model
+
+    @cached_property
+    def room(self) -> Room:
+        window = self.target.context_window or self.plan.bundle.context_window
+        tokens = budget(window, self.plan.settings["max_output_tokens"])
+        return Room(tokens, FORMATS[self.format].limits(window), self.correction)
+
+    @cached_property
+    def tool_tokens(self) -> int:
+        schema = self.plan.choices.output_schema
+        tokens = sum(tool.tokens for tool in self.plan.tools)
+        return tokens if schema is None else tokens + text_tokens(jsontext.as_text(schema))
+
+    @cached_property
+    def fixed(self) -> Load:
+        return Load.of(self.plan.baseline_parts).plus(Load(self.tool_tokens))
+
+
+def compose(job: Job) -> Composition:
+    return write(job, fit(job))
+
+
+def compose_stateless(job: Job) -> Composition:
+    """Without a stored cut, the one that earlier requests reached is derived from the messages."""
+    turns = job.history.turns
+    if turns and not job.room.holds(
+        Load.total([job.fixed, *(t.load for t in turns)]), job.turn.load
+    ):
+        # The action is left out: it differs from request to request, and the steps must not.
+        fixed = job.fixed.plus(Load(job.turn.standing.tokens))
+        current = replace(job.turn, directives=()).parts()
+        cut = derived_cut(job.room, fixed, [*(turn.replay for turn in turns), current])
+        job = replace(job, history=job.history.without_oldest(cut))
+    return compose(job)
+
+
+def fit(job: Job, reserved: int = 0) -> History:
+    """The history that is sent. The cut holds until the request is over budget again."""
+    history, room = job.history, job.room
+    current = Load.of(job.turn.parts(job.plan.action)).plus(Load(reserved))
+    reasoning = _replayable_reasoning(job, history.turns)
+    held = Load.total(
+        [job.fixed, Load(history.standing.tokens + reasoning), *(t.load for t in history.turns)]
+    )
+    with_reasoning = current.plus(Load(_replayable_reasoning(job, [job.turn])))
+    if room.holds(held, with_reasoning):
+        return history
+    if not history.turns:
+        _overflow(job, history, with_reasoning)
+    # A new cut changes the prefix, so no reasoning is sent behind it.
+    droppable = [Droppable(turn.load, turn.standing.tokens) for turn in history.turns]
+    history = history.without_oldest(turns_to_drop(room, job.fixed, droppable, current))
+    if not history.turns and not room.holds(job.fixed.plus(Load(history.standing.tokens)), current):
+        _overflow(job, history, current)
+    return history
+
+
+def write(job: Job, history: History) -> Composition:
+    """Writes the request with exactly this history."""
+    ordered = sequence(job.plan, history, job.turn)
+    options, notices = _options(job)
+    written = FORMATS[job.format].write(ordered.parts, options)
+    sizes = Sizes.of(ordered, job.tool_tokens, written.replayed, job.correction)
+    sent = Sent(
+        target=job.target,
+        format=job.format,
+        model=job.model,
+        tools=jsontext.digest("".join(tool.json for tool in job.plan.tools).encode()),
+        cut=history.cut,
+        prefix=written.prefix,
+        estimate=sizes.uncorrected,
+        correction=job.correction,
+        length=len(sizes.parts),
+        action_at=reports.action_index(ordered),
+    )
+    if job.previous:
+        sent = reports.with_reuse(sent, job.previous, job.plan, sizes)
+    turns = [*history.turns, job.turn]
+    notices += written.notices + reports.history_notices(turns, written.replayed)
+    answer = {
+        "format": job.format,
+        "model": job.model,
+        "request": _merged(written.body, options.extra_body),
+        "report": reports.report(job.plan, ordered, sizes, sent, job.room.budget, notices),
+    }
+    return Composition(answer, sent)
+
+
+def _replayable_reasoning(job: Job, turns: Iterable[Turn]) -> int:
+    """An upper bound: only reasoning from this format, made behind this cut, can be sent."""
+    format, cut = job.format, job.history.cut
+    return sum(
+        native.reasoning_tokens
+        for turn in turns
+        for native in turn.reasonings
+        if native.cut == cut and native.format == format
+    )
+
+
+def _overflow(job: Job, history: History, current: Load) -> NoReturn:
+    room = job.room
+    sizes = {
+        "baseline": room.correction.seen(job.fixed.tokens - job.tool_tokens),
+        "tools": room.correction.seen(job.tool_tokens),
+        "history": room.correction.seen(history.standing.tokens),
+        "current": room.correction.new(current.tokens),
+    }
+    estimate = sum(sizes.values())
+    excess = room.limits.exceeded(job.fixed.plus(current), 1.0)
+    if estimate > room.budget or not excess:
+        excess = (
+            f"about {estimate} tokens (baseline {sizes['baseline']}, tools {sizes['tools']}, "
+            f"standing directives {sizes['history']}, current turn {sizes['current']}), "
+            f"and the budget is {room.budget}"
+        )
+    raise Problem(
+        "context_overflow",
+        f"Even without earlier turns the request holds {excess}.",
+        members={"tokens": {"estimate": estimate, "budget": room.budget, **sizes}},
+    )
+
+
+def _options(job: Job) -> tuple[Options, list[Notice]]:
+    plan, notices = job.plan, []
+    choice = plan.choices.tool_choice
+    if choice and any(step.reply.calls for step in job.turn.steps):
+        choice = "auto"
+    names = [tool.name for tool in plan.tools]
+    if choice not in (None, *FREE_CHOICES, *names, *(["required"] if names else [])):
+        detail = f"tool_choice '{choice}' is left out, because no such tool is sent in this turn."
+        notices.append(Notice("setting_dropped", detail))
+        choice = None
+    owner = jsontext.digest(f"{plan.bundle.identifier}/{job.end_user}".encode())
+    options = Options(
+        model=job.model,
+        settings=plan.settings,
+        tools=plan.tools,
+        tool_choice=choice if names else None,
+        output_schema=plan.choices.output_schema,
+        extra_body=plan.bundle.extra_body if job.format == plan.bundle.format else {},
+        cache_key=f"facetry-{owner[:24]}",
+    )
+    return options, notices
+
+
+def _merged(body: Json, extra: Json) -> Json:
+    merged = dict(body)
+    for key, value in extra.items():
+        both = isinstance(value, dict) and isinstance(body.get(key), dict)
+        merged[key] = _merged(body[key], value) if both else value
+    return merged

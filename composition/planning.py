@@ -1,0 +1,59 @@
+"""Planning a turn: reading the library once, and fixing all that shapes the turn's requests."""
+
+from dataclasses import dataclass, replace
+
+from composition import files
+from composition.core.baseline import Baseline, Setup
+from composition.core.bundle import Edition
+from composition.core.choices import Choices
+from composition.core.placement import NOTHING_STANDING, Standing, place
+from composition.core.plan import Plan
+from composition.core.turns import Turn
+from composition.library import Library
+from foundation.problems import Problem
+
+
+@dataclass(frozen=True)
+class Planner:
+    library: Library
+    edition: Edition
+    setup: Setup
+
+    def plan(
+        self,
+        turn: Turn,
+        choices: Choices,
+        inherited: Baseline | None = None,
+        before: Standing = NOTHING_STANDING,
+    ) -> tuple[Plan, Turn]:
+        """The plan, and the turn with its directives. `inherited` is the baseline to replay."""
+        boundary = place(self.edition, choices, self.setup.variables, before)
+        fresh = self.library.baseline(self.edition, self.setup, choices.platform)
+        baseline = inherited or fresh
+        withdrawn = baseline.withdrawn(self.library.snippet_states)
+        plan = Plan(
+            bundle=self.edition.bundle,
+            release=self.edition.release,
+            baseline=baseline,
+            withdrawn=withdrawn,
+            baseline_stale=inherited is not None and self._differs(baseline, withdrawn, fresh),
+            variables=self.setup.variables,
+            choices=choices,
+            in_effect=boundary.in_effect,
+            boundary_notices=boundary.notices,
+            files=files.load(baseline.files),
+        )
+        if choices.strict and (notices := plan.notices):
+            warnings = [notice._asdict() for notice in notices]
+            detail = " ".join(f"{notice.code}: {notice.detail}" for notice in notices)
+            raise Problem("strict_warning", detail, members={"warnings": warnings})
+        directives = turn.directives + boundary.directives
+        return plan, replace(
+            turn, directives=directives, marker=choices.action, standing=boundary.standing
+        )
+
+    def _differs(self, baseline: Baseline, withdrawn: tuple[str, ...], fresh: Baseline) -> bool:
+        """Whether a rebase would change what is sent."""
+        sent = baseline.texts(withdrawn)
+        new = fresh.texts(fresh.withdrawn(self.library.snippet_states))
+        return [p.text for p in sent] != [p.text for p in new] or baseline.files != fresh.files

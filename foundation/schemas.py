@@ -1,0 +1,82 @@
+"""Request bodies that pydantic validates, with errors that point at the field."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from foundation.problems import FieldError, Problem, pointer_to, suggestion
+
+_MAX_ERRORS = 50
+_MESSAGES = {
+    "missing": "This field is required.",
+    "model_type": "Input should be an object.",
+    "model_attributes_type": "Input should be an object.",
+    "dict_type": "Input should be an object.",
+}
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def validated(schema: type[S], data: Any) -> S:
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        details = error.errors(include_url=False, include_input=False)[:_MAX_ERRORS]
+    found: dict[str, str] = {}
+    for detail in details:
+        found.setdefault(_pointer(data, detail), _message(schema, detail))
+    # A union reports each of its branches. The one that got furthest is the one that was meant.
+    errors = [
+        FieldError(pointer, message)
+        for pointer, message in found.items()
+        if not any(other.startswith(pointer + "/") for other in found)
+    ]
+    summary = " ".join(f"{pointer or 'The body'}: {message}" for pointer, message in errors[:3])
+    raise Problem("invalid", summary, errors)
+
+
+def _pointer(data: Any, detail: ErrorDetails) -> str:
+    """Follows the error's location through the data, skipping the names of union branches."""
+    path: list[str | int] = []
+    keys = detail["loc"]
+    for index, key in enumerate(keys):
+        # The tag of a tagged union follows the list index, and may equal a field's name.
+        is_tag = isinstance(data, dict) and index + 1 < len(keys) and data.get("type") == key
+        if is_tag and index and isinstance(keys[index - 1], int):
+            continue
+        if (isinstance(data, dict) and key in data) or (
+            isinstance(data, list) and isinstance(key, int) and key < len(data)
+        ):
+            path.append(key)
+            data = data[key]
+        elif detail["type"] == "missing" and index + 1 == len(keys):
+            path.append(key)
+    if detail["type"].startswith("union_tag"):
+        path.append(detail["ctx"]["discriminator"].strip("'"))
+    return pointer_to(*path)
+
+
+def _message(schema: type[BaseModel], detail: ErrorDetails) -> str:
+    if detail["type"] != "extra_forbidden":
+        text = detail["msg"].removeprefix("Value error, ").rstrip(".")
+        return _MESSAGES.get(detail["type"], f"{text}.")
+    outer, *inner = detail["loc"]
+    known = _names(schema.model_fields[str(outer)].annotation) if inner else schema.model_fields
+    return "Unknown field." + suggestion(str(detail["loc"][-1]), set(known))
+
+
+def _names(annotation: Any) -> Iterator[str]:
+    """The field names of every schema that an annotation mentions."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield name
+            yield from _names(field.annotation)
+    for argument in get_args(annotation):
+        yield from _names(argument)
