@@ -6,9 +6,12 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
-from wsgiref.types import WSGIApplication
+from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -24,6 +27,9 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 DEFAULT_PORT = 8000
 _THREADS = 4  # each holds a database connection
 _SHUTDOWN_SECONDS = 30
+_CHUNK = 256 * 1024
+_DRAIN_SECONDS = 5
+_STALL_SECONDS = 0.5
 
 
 def free_address(host: str, port: int) -> str:
@@ -100,7 +106,34 @@ def _load() -> WSGIApplication:
 
 def _load_in_worker() -> WSGIApplication:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    return _load()
+    return partial(_answer_and_drain, _load())
+
+
+def _answer_and_drain(
+    application: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse
+) -> Iterable[bytes]:
+    """Hanging up on a client that is still sending shows it a broken pipe, not our refusal."""
+    body = environ["wsgi.input"]
+    answer = application(environ, start_response)
+    if int(environ.get("CONTENT_LENGTH") or 0) > _CHUNK and "HTTP_EXPECT" not in environ:
+        _drain(body)
+    return answer
+
+
+def _drain(body: InputStream) -> None:
+    """A read has no timeout, so it is left to a thread, which ends once the answer is sent."""
+    chunks: SimpleQueue[int] = SimpleQueue()
+
+    def read() -> None:
+        while chunk := body.read(_CHUNK):
+            chunks.put(len(chunk))
+        chunks.put(0)
+
+    threading.Thread(target=read, daemon=True).start()
+    deadline = time.monotonic() + _DRAIN_SECONDS
+    with suppress(Empty):
+        while chunks.get(timeout=_STALL_SECONDS) and time.monotonic() < deadline:
+            pass
 
 
 def _exit_with_parent() -> None:

@@ -2,8 +2,8 @@
 
 import mmap
 import os
-import time
 from functools import cache
+from time import monotonic_ns
 
 from django.conf import settings
 
@@ -31,7 +31,7 @@ def charge(key_id: int) -> None:
     if not (rate := settings.RATE_LIMIT):
         return
     # No lock: the worst that a race can do is to let one request go uncounted.
-    debts, slot, now = _debts(), key_id % _SLOTS, time.monotonic_ns()
+    debts, slot, now = _debts(), key_id % _SLOTS, monotonic_ns()
     ahead = debts[slot] - now
     if not 0 < ahead < 2 * _SECOND:  # further ahead, it was written before a reboot
         ahead = 0

@@ -1,0 +1,150 @@
+import json
+import random
+import socket
+import time
+from contextlib import suppress
+
+import httpx
+
+from tests.config.live.chats import (
+    BASE_PROMPT,
+    HELLO,
+    SEED,
+    ask,
+    get,
+    listed,
+    load,
+    on_postgresql,
+    on_sqlite,
+    reply,
+    start_conversation,
+    texts,
+)
+from tests.deployments import Deployment, wait_for
+from tests.postgresql import Cluster
+
+
+class Ledger:
+    """Chats, and notes each write that the server acknowledged."""
+
+    def __init__(self):
+        self.conversations, self.turns, self.replies = set(), set(), set()
+        self.refusals = []
+
+    def chat(self, client):
+        try:
+            self.conversations.add(conversation := start_conversation(client))
+            for number in range(5):
+                turn = ask(client, conversation, f"Q{number}")
+                self.turns.add(turn["id"])
+                self.replies.add(reply(client, turn, f"A{number}")["id"])
+        except httpx.HTTPStatusError as error:
+            self.refusals.append(error.response)
+            time.sleep(0.01)
+        except httpx.TransportError:
+            time.sleep(0.01)
+
+    def wait_for_replies(self, count):
+        goal = len(self.replies) + count
+        wait_for(lambda: len(self.replies) >= goal)
+
+    def audit(self, client):
+        """Everything acknowledged is there, and whatever is there is whole."""
+        conversations = listed(client, "conversations/")
+        turns = [turn for it in conversations for turn in whole_turns(client, it)]
+        assert self.conversations <= {it["id"] for it in conversations}
+        assert self.turns <= {turn["id"] for turn in turns}
+        assert self.replies <= {turn["id"] for turn in turns if turn["status"] == "complete"}
+
+
+def whole_turns(client, conversation):
+    turns = listed(client, f"conversations/{conversation['id']}/turns/")
+    assert conversation["head"] == (turns[-1]["id"] if turns else None)
+    if turns:
+        chat = [text for number in range(len(turns)) for text in (f"Q{number}", f"A{number}")]
+        last = turns[-1]
+        assert texts(get(client, f"turns/{last['id']}/request/")) == [BASE_PROMPT, *chat[:-1]]
+        assert last["status"] == "awaiting_reply" or last["text"] == chat[-1]
+    return turns
+
+
+def is_closed(port):
+    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+        return False
+    return True
+
+
+def test_twenty_kills_under_load_lose_nothing(deployment):
+    ledger, chance = Ledger(), random.Random(1)
+    for _ in range(20):
+        server = deployment.serve(workers=2)
+        with load([server.client(deployment.key) for _ in range(4)], ledger.chat):
+            ledger.wait_for_replies(5)
+            time.sleep(chance.uniform(0, 0.05))
+            server.kill()
+    assert ledger.refusals == []
+    ledger.audit(deployment.serve().client(deployment.key))
+
+
+@on_sqlite
+def test_sqlite_syncs_each_commit(deployment):
+    pragma = "print(*connection.cursor().execute('PRAGMA synchronous').fetchone())"
+    code = f"from django.db import connection; {pragma}"
+    assert deployment.output("shell", "--no-imports", "-c", code) == "2"  # FULL
+
+
+def test_killing_the_main_process_frees_the_port(deployment):
+    server = deployment.serve(workers=3)
+    server.process.kill()
+    wait_for(lambda: is_closed(server.port), seconds=10)
+    client = deployment.serve(port=server.port).client(deployment.key)
+    assert client.post("compose/", json=HELLO).status_code == 200
+
+
+def test_sigterm_finishes_a_request_under_way(deployment):
+    server = deployment.serve()
+    idle = server.client(deployment.key)
+    idle.post("compose/", json=HELLO).raise_for_status()
+    body = json.dumps(HELLO).encode()
+
+    def slowly():
+        yield body[:10]
+        time.sleep(0.5)
+        server.process.terminate()
+        time.sleep(1)
+        yield body[10:]
+
+    headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+    answer = server.client(deployment.key).post("compose/", content=slowly(), headers=headers)
+    assert texts(answer.json()) == [BASE_PROMPT, "Hello"]
+    assert server.process.wait(timeout=10) == 0
+
+
+@on_postgresql
+def test_a_postgresql_restart_gives_503s_and_then_heals(tmp_path):
+    with Cluster() as cluster, Deployment(tmp_path, DATABASE_URL=cluster.url()) as deployment:
+        key = deployment.output("shell", "--no-imports", "-c", SEED)
+        server, ledger = deployment.serve(workers=2, FACETRY_RATE_LIMIT="0"), Ledger()
+        admin = server.logged_in("admin", "admin")
+
+        def statuses():
+            return [admin.get(path).status_code for path in ("/healthz", "/readyz", "/admin/")]
+
+        with load([server.client(key) for _ in range(4)], ledger.chat):
+            ledger.wait_for_replies(20)
+            cluster.stop()
+            wait_for(lambda: len(ledger.refusals) >= 20)
+            assert statuses() == [200, 503, 503]
+            cluster.start()
+            ledger.wait_for_replies(20)
+        refusals = {
+            (it.status_code, it.json()["code"], it.headers.get("Retry-After"))
+            for it in ledger.refusals
+        }
+        assert refusals == {(503, "unavailable", "1")}
+
+        # A restart while idle leaves dead connections behind, which no request may notice.
+        cluster.stop()
+        cluster.start()
+        assert statuses() == [200, 200, 200]
+        ledger.audit(server.client(key, keep_alive=False))
