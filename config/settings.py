@@ -40,7 +40,7 @@ INSTALLED_APPS = [
     "facets",
     "snippets",
     "foundation",
-    "django.contrib.admin",
+    "foundation.admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -1,0 +1,5 @@
+"""Importing a module registers its models and pages with the admin site."""
+
+from composition.admin import assistants, configurations
+
+__all__ = ["assistants", "configurations"]

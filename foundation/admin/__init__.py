@@ -1,0 +1,1 @@
+"""The admin site, and what the admins of the library's records share."""
