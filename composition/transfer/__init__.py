@@ -1,0 +1,4 @@
+"""The library as a file.
+
+bytes -> reading -> Source -> difference -> Difference -> applying -> records -> exporting -> bytes
+"""

@@ -1,0 +1,34 @@
+"""JSON that remembers repeated keys. Its values are checked later, so that all errors are listed."""
+
+import json
+from typing import Any
+
+from composition.transfer.source import Fields, invalid
+from foundation import limits
+from foundation.problems import Problem
+
+
+def parse(text: str) -> Any:
+    objects = 0
+
+    def fields(pairs: list[tuple[str, Any]]) -> Fields:
+        nonlocal objects
+        objects += 1 + len(pairs)
+        if objects > limits.JSON_VALUES:
+            raise Problem("too_large", f"The file holds more than {limits.JSON_VALUES:,} values.")
+        found = Fields()
+        for key, value in pairs:
+            found.add(key, value)
+        return found
+
+    try:
+        return json.loads(text.replace("\r\n", "\n").replace("\r", "\n"), object_pairs_hook=fields)
+    except json.JSONDecodeError as error:
+        place = f"Line {error.lineno}, column {error.colno}"
+        raise invalid(
+            f"This is not valid JSON. {place}: {error.msg.removesuffix(' at')}."
+        ) from None
+    except RecursionError:
+        raise invalid(f"A value is nested more than {limits.JSON_DEPTH} levels deep.") from None
+    except ValueError:
+        raise invalid("A number has too many digits.") from None

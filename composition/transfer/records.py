@@ -1,0 +1,54 @@
+"""A record as plain values, in the one form in which import compares and export writes."""
+
+from functools import cache
+from typing import Any
+
+from composition.transfer.attachments import Attachment
+from composition.transfer.sections import Section, Shape
+from foundation.models import Record
+from snippets import tags as tagging
+
+Values = dict[str, Any]
+
+_RELATIONS = (Shape.FACETS, Shape.FILES)
+
+
+def values_of(section: Section, record: Record) -> Values:
+    return named({name: _value(record, name, shape) for name, shape in section.fields.items()})
+
+
+def named(values: Values) -> Values:
+    return values if values["name"].strip() else {**values, "name": values["identifier"]}
+
+
+@cache
+def defaults(section: Section) -> Values:
+    blank = section.model()
+    return {
+        name: [] if shape in _RELATIONS else _value(blank, name, shape)
+        for name, shape in section.fields.items()
+    }
+
+
+def without_defaults(section: Section, values: Values) -> Values:
+    implied = {**defaults(section), "name": values["identifier"]}
+    return {name: value for name, value in values.items() if value != implied[name]}
+
+
+def assign(section: Section, record: Record, values: Values) -> None:
+    """Sets the columns. Relations have to wait until the record is saved."""
+    for name, value in values.items():
+        if section.fields[name] not in _RELATIONS:
+            setattr(record, name, value)
+
+
+def _value(record: Record, name: str, shape: Shape) -> Any:
+    value = getattr(record, name)
+    match shape:
+        case Shape.TAGS:
+            return tagging.tidy(value)
+        case Shape.FACETS:
+            return sorted(facet.identifier for facet in value.all())
+        case Shape.FILES:
+            return [Attachment.of(file) for file in value]
+    return value

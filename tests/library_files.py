@@ -1,0 +1,11 @@
+import json
+
+from composition.transfer.applying import import_library
+from composition.transfer.reading import read
+
+
+def load(library, **options):
+    """Imports a library file that is given as a dict, as text or as bytes."""
+    text = json.dumps(library) if isinstance(library, dict) else library
+    data = text.encode() if isinstance(text, str) else text
+    return import_library(read("library", data), **options)
