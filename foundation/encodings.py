@@ -23,8 +23,8 @@ _DOS_END_OF_FILE = "\x1a"
 def decode(data: bytes) -> str:
     """The text without its mark and with its line ends as they are. Binary data is refused."""
     text = _read(data)
-    if _is_binary(text.encode()):
-        raise _refusal("The file holds binary data, not text.")
+    if _is_binary(encoded := text.encode()):
+        raise _binary(encoded)
     return text.lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
 
 
@@ -35,7 +35,9 @@ def _read(data: bytes) -> str:
                 raise _refusal(f"The file is marked as {encoding} text, but is damaged or cut off.")
             return text
     if _is_binary(data):
-        return _strictly(data, readings.wide(data)) or data.decode("latin-1")
+        if (text := _strictly(data, readings.wide(data))) is None:
+            raise _binary(data)
+        return text
     if (text := _as_utf8(data)) is not None:
         return text
     if (text := _strictly(data, readings.legacy(data))) is not None:
@@ -67,7 +69,15 @@ def _strictly(data: bytes, encodings: list[str]) -> str | None:
 
 
 def _is_binary(data: bytes) -> bool:
-    return b"\0" in data or len(data) - len(data.translate(None, _CONTROLS)) > 1 + len(data) // 50
+    controls = len(data) - len(data.translate(None, _CONTROLS))
+    # Text may have a stray few. In a short file, one is forgiven only among plain ASCII.
+    return b"\0" in data or controls > len(data) // 50 + data.isascii()
+
+
+def _binary(data: bytes) -> Problem:
+    first = min(at for at in map(data.find, _CONTROLS) if at >= 0)
+    line = data.count(b"\n", 0, first) + 1
+    return _refusal(f"The file holds binary data: byte 0x{data[first]:02X} on line {line}.")
 
 
 def _refusal(detail: str) -> Problem:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 SAMPLE_BYTES = 4096
 # The share of characters that may be odd in a reading that is still believed.
@@ -40,7 +41,10 @@ _FREQUENT = {
 _JAPANESE = ("euc_jp", [(0xA1A1, 0xA5F6), (0xB0A1, 0xCFD3)])
 _EAST_ASIAN = {
     "cp949": ("euc_kr", [(0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE)]),
-    "gb18030": ("gb18030", [(0xA1A1, 0xA1FE), (0xA3A1, 0xA3FE), (0xB0A1, 0xD7F9)]),
+    "gb18030": (
+        "gb18030",
+        [(0xA1A1, 0xA1FE), (0xA3A1, 0xA3FE), (0xA9A4, 0xA9EF), (0xB0A1, 0xD7F9)],
+    ),
     "cp932": _JAPANESE,
     "euc_jp": _JAPANESE,
     "cp950": ("cp950", [(0xA140, 0xA1FE), (0xA440, 0xC67E)]),
@@ -53,9 +57,12 @@ _WORD = re.compile(f"{_LETTER}+")
 _ODD_SYMBOL = re.compile(
     rf"(?!{_LETTER})[^\0-\x7f{_SYMBOLS}]"
     rf"|(?<={_LETTER})(?!{_LETTER})[^\0-\x7f{_JOINERS}](?={_LETTER})"
-    rf"|[³¹¼½¾±](?={_LETTER})"
+    rf"|[³¹¼½¾±](?={_LETTER})|(?<={_LETTER})§"
 )
-_LONE_IDEOGRAPH = re.compile(r"(?<=[A-Za-z])[^\0-\x7f](?![^\0-\x7f])")
+# Rare in the West, and what Turkish, Hungarian and Czech letters turn into there.
+_TELLTALE = re.compile(r"[ýþð]|õ(?!e)|[ìù]\w")
+_LATIN_OR_SYMBOL = re.compile("[\t-\r -~\xa0-\u017f\u200b-\u2bff\ufe0f\U0001f000-\U0001faff]")
+_LONE_IDEOGRAPH = re.compile(r"(?<=[A-Za-z])[^\0-\x7f](?=[A-Za-z])")
 
 
 def legacy(data: bytes) -> list[str]:
@@ -83,7 +90,7 @@ def wide(data: bytes) -> list[str]:
 
 
 def is_mostly_ascii(data: bytes) -> bool:
-    return 2 * len(data.decode("ascii", "ignore")) >= len(data)
+    return len(data.decode("ascii", "ignore")) >= 0.7 * len(data)
 
 
 def _words_beyond_ascii(data: bytes) -> bytes:
@@ -119,7 +126,7 @@ def _oddity(text: str, encoding: str) -> float:
 def _case_breaks(word: str) -> int:
     return sum(
         first.islower() and second.isupper() and first != "ß" and not (first + second).isascii()
-        for first, second in zip(word, word[1:], strict=False)
+        for first, second in pairwise(word)
     )
 
 
@@ -133,8 +140,9 @@ def _odd_latin(words: list[str], encoding: str) -> int:
 
     only_accents = sum(len(w) for w in words if len(w) > 2 and len(_beyond_ascii(w)) == len(w))
     # Windows-1252 may mix languages from word to word; a rival has to keep to one.
-    texts = words if encoding == "cp1252" else ["".join(words)]
-    return only_accents + sum(map(foreign, texts))
+    whole = " ".join(words)
+    may_mix = encoding == "cp1252" and not _TELLTALE.search(whole)
+    return only_accents + sum(map(foreign, words if may_mix else [whole]))
 
 
 def _odd_script(words: list[str], encoding: str) -> float:
@@ -150,13 +158,9 @@ def _wide_oddity(text: str) -> float:
     if len(set(text)) < 3 and not text.isascii():
         return 1
     known = frozenset().union(*map(_everyday, _EAST_ASIAN))
-    rest = [c for c in text if not (c in known or c.isspace() or _is_latin_or_emoji(c))]
+    rest = [c for c in text if c not in known and not _LATIN_OR_SYMBOL.match(c)]
     pages = Counter(ord(c) >> 8 for c in rest if c.isprintable() and "\u0300" <= c < "\u2000")
     return (len(rest) - max(pages.values(), default=0)) / max(1, len(text))
-
-
-def _is_latin_or_emoji(character: str) -> bool:
-    return character.isprintable() and (character < "\u0180" or character >= "\U0001f000")
 
 
 @cache
