@@ -18,6 +18,14 @@ _FLAGS = {
     **dict.fromkeys(("0", "false", "no", "off"), False),
 }
 _HOST = re.compile(r"\*|\.?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:.]+\]")
+_POSTGRESQL_OPTIONS: dict[str, Any] = {
+    "connect_timeout": 5,
+    "prepare_threshold": 2,  # only `foundation.statements` prepares
+    # Without these, a request waits for many minutes on a machine that vanished in a failover.
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 10,
+    "keepalives_interval": 2,
+}
 
 
 class Environment:
@@ -141,9 +149,8 @@ def postgresql(url: str) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured(f"{advice}. Leave it unset for SQLite.")
     try:
-        database = dict(dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True))
+        database = dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True)
     except ValueError:
         raise ImproperlyConfigured(f"{advice}, with special characters percent-encoded.") from None
-    options = database.get("OPTIONS")
-    database["OPTIONS"] = {"connect_timeout": 5, **(options if isinstance(options, dict) else {})}
-    return database
+    database["OPTIONS"] = _POSTGRESQL_OPTIONS | database.get("OPTIONS", {})
+    return dict(database)

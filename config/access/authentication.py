@@ -11,6 +11,7 @@ from rest_framework.request import Request
 
 from config.access import rates
 from config.access.models import digest_of
+from foundation import statements
 from foundation.callers import Caller, Stamp
 from foundation.problems import Problem
 
@@ -32,10 +33,10 @@ class KeyAuthentication(BaseAuthentication):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        row = _look_up(digest_of(secret.strip()))
-        if row is None:
+        rows = _look_up(digest_of(secret.strip()))
+        if not rows:
             raise Problem("unauthenticated", "This key is unknown, expired or revoked.")
-        key_id, account_id, is_superuser, username, configurations, revision, token = row
+        key_id, account_id, is_superuser, username, configurations, revision, token = rows[0]
         rates.charge(key_id)
         user = User.from_db(
             DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
@@ -47,20 +48,14 @@ class KeyAuthentication(BaseAuthentication):
         return "Bearer"
 
 
-def _look_up(digest: str) -> Any:
+def _look_up(digest: str) -> list[tuple[Any, ...]]:
     """Doubles as the connection's health check, which would otherwise cost a second query."""
     connection = connections[DEFAULT_DB_ALIAS]
     parameters = [digest, connection.ops.adapt_datetimefield_value(timezone.now())]
-
-    def query() -> Any:
-        with connection.cursor() as cursor:
-            cursor.execute(_LOOKUP, parameters)
-            return cursor.fetchone()
-
     if connection.connection is not None:
         connection.health_check_done = True
         try:
-            return query()
+            return statements.run(_LOOKUP, parameters)
         except (OperationalError, InterfaceError):
             connection.close()  # it was opened before the database restarted
-    return query()
+    return statements.run(_LOOKUP, parameters)

@@ -1,6 +1,7 @@
 """Serves programs without the middleware that only pages need: sessions, CSRF, messages, logins."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from django.http import HttpRequest, HttpResponseBase
@@ -54,6 +55,7 @@ def _call_view(request: HttpRequest) -> HttpResponseBase:
     return response
 
 
+@lru_cache(256)
 def _route(path: str) -> ResolverMatch:
     try:
         return resolve(path)

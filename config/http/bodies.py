@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from rest_framework import negotiation, parsers, renderers
+from rest_framework import negotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from foundation import jsontext, limits
@@ -30,7 +32,7 @@ def _has_too_many_values(body: bytes) -> bool:
     return _separators(b"".join(unescaped.split(b'"')[::2])) > limits.JSON_VALUES
 
 
-class JSONParser(parsers.BaseParser):
+class JSONParser(BaseParser):
     media_type = "application/json"
 
     def parse(
@@ -47,7 +49,7 @@ class JSONParser(parsers.BaseParser):
         return jsontext.parse(body) if body and not body.isspace() else {}
 
 
-class JSONRenderer(renderers.BaseRenderer):
+class JSONRenderer(BaseRenderer):
     """A view that has its answer as JSON already passes `bytes`."""
 
     media_type = "application/json"
@@ -65,14 +67,29 @@ class JSONRenderer(renderers.BaseRenderer):
         return data if isinstance(data, bytes) else jsontext.dumps(data)
 
 
-class AnyAccept(negotiation.DefaultContentNegotiation):
-    """For a view that writes its own response, whatever the client says that it accepts."""
+class Negotiation(negotiation.DefaultContentNegotiation):
+    """Knows the usual headers by sight: parsing them on every request is slow."""
+
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser | None:
+        first = next(iter(parsers))
+        if request.content_type == first.media_type:
+            return first
+        return super().select_parser(request, parsers)
 
     def select_renderer(
-        self,
-        request: Request,
-        renderers: Iterable[renderers.BaseRenderer],
-        format_suffix: str | None = None,
-    ) -> tuple[renderers.BaseRenderer, str]:
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
         first = next(iter(renderers))
-        return first, first.media_type
+        if self.accepts(request, first):
+            return first, first.media_type
+        return super().select_renderer(request, renderers, format_suffix)
+
+    def accepts(self, request: Request, renderer: BaseRenderer) -> bool:
+        return request.META.get("HTTP_ACCEPT", "") in ("", "*/*", renderer.media_type)
+
+
+class AnyAccept(Negotiation):
+    """For a view that writes its own response, whatever the client says that it accepts."""
+
+    def accepts(self, request: Request, renderer: BaseRenderer) -> bool:
+        return True
