@@ -1,18 +1,20 @@
-"""The one write of an import: all of it in one transaction and one revision, or none of it."""
+"""The one write of an import: all of it in one transaction, or none of it."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 
-import reversion
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from composition import files
 from composition.models import Assistant, Configuration, File, LibraryRevision
+from composition.transfer import records
 from composition.transfer.attachments import Attachment
 from composition.transfer.difference import Change, Difference, compare
 from composition.transfer.source import Source
 from facets.models import Facet
+from foundation import history
+from foundation.models import Record
 
 
 def import_library(
@@ -30,29 +32,31 @@ def import_library(
             difference = compare(source, prune=prune)
             if approve:
                 approve(difference)
-            with reversion.create_revision(atomic=False):
-                reversion.set_user(user)
-                reversion.set_comment(f"Imported from {source.name}.")
-                for change in difference.changes:
-                    _write(change, undo)
+            _apply(difference.changes, source.name, user, undo)
         undo.pop_all()
     return difference
 
 
-def _write(change: Change, undo: ExitStack) -> None:
-    record = change.record
-    if change.action == "delete":
+def _apply(changes: list[Change], name: str, user: User | None, undo: ExitStack) -> None:
+    history.catch_up(change.record for change in changes if change.action == "update")
+    saved = [_save(change, undo) for change in changes if change.action != "delete"]
+    history.record(saved, user, f"Imported from {name}")
+    pruned = [change.record for change in changes if change.action == "delete"]
+    history.record_deletion(pruned, user, f"by an import of {name}")
+    for record in pruned:
         record.delete()
-        return
+
+
+def _save(change: Change, undo: ExitStack) -> Record:
+    record = records.filled(change.section, change.record, change.after)
     record.save()
     if isinstance(record, Configuration) and "facets" in change.fields:
         record.facets.set(Facet.objects.filter(identifier__in=change.after["facets"]))
     if isinstance(record, Assistant) and "files" in change.fields:
         kept = list(change.before.get("files", ()))
+        record.refresh_from_db()  # drops the prefetched attachments
         record.set_files([_file(attachment, kept, undo) for attachment in change.after["files"]])
-        # The revision must see the new attachments, not those that were prefetched.
-        record.refresh_from_db()
-        reversion.add_to_revision(record)
+    return record
 
 
 def _file(attachment: Attachment, kept: list[Attachment], undo: ExitStack) -> File:

@@ -24,7 +24,10 @@ _SUGGESTIONS = 50
 
 @dataclass(frozen=True)
 class Change:
-    """`before` is empty for a record that is created, `after` for one that is deleted."""
+    """`before` is empty for a record that is created, `after` for one that is deleted.
+
+    `record` is as it was read from the database, or else blank.
+    """
 
     section: Section
     record: Record
@@ -99,8 +102,7 @@ class _Comparison:
         after = records.named({**records.defaults(section), **self._kept(before), **given})
         change = Change(section, stored or section.model(), before, after)
         if change.fields:
-            records.assign(section, change.record, after)
-            _validate(reader, change.record)
+            _validate(reader, records.filled(section, change.record, after))
         for switch in SWITCHES:
             if (
                 switch in after.keys() - given

@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from composition.transfer.source import Fields, invalid
+from composition.transfer.source import Fields, invalid, too_many_values
 from foundation import limits
-from foundation.problems import Problem
 
 
 def parse(text: str) -> Any:
@@ -15,14 +14,14 @@ def parse(text: str) -> Any:
         nonlocal objects
         objects += 1 + len(pairs)
         if objects > limits.JSON_VALUES:
-            raise Problem("too_large", f"The file holds more than {limits.JSON_VALUES:,} values.")
+            raise too_many_values()
         found = Fields()
         for key, value in pairs:
             found.add(key, value)
         return found
 
     try:
-        return json.loads(text.replace("\r\n", "\n").replace("\r", "\n"), object_pairs_hook=fields)
+        return json.loads(text, object_pairs_hook=fields)
     except json.JSONDecodeError as error:
         place = f"Line {error.lineno}, column {error.colno}"
         raise invalid(

@@ -1,11 +1,74 @@
-"""Tells a file's type from its bytes, and hands it to the reader for that type."""
+"""Tells a file's type from its bytes, and hands it to the reader for that type.
 
-from composition.transfer import documents, json_reader, yaml_reader
-from composition.transfer.source import Source, shown
-from foundation import encodings
+The name settles only what the bytes leave open, which is mostly whose error to report.
+"""
+
+import re
+from pathlib import PurePath
+
+from composition.transfer import (
+    csv_reader,
+    documents,
+    json_reader,
+    tables,
+    xlsx_reader,
+    yaml_reader,
+)
+from composition.transfer.source import Source, invalid, shown
+from foundation import encodings, limits
+from foundation.problems import Problem
+
+_ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xls", ".xlsx")
+_YAML_SUFFIXES = (".yaml", ".yml")
+_YAML_PRELUDE = re.compile(r"(?:\s|#.*|---|%[A-Z].*)*+")
+_LIBRARY_KEY = re.compile(rf"""["']?({"|".join(documents.KEYS)})["']? *:""")
+_JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 
 
 def read(name: str, data: bytes) -> Source:
-    text = encodings.decode(data)
-    reader = json_reader if text.lstrip().startswith("{") else yaml_reader
-    return documents.source_of(shown(name), reader.parse(text))
+    """Raises a problem for a file that cannot be read at all. Other errors are in the source."""
+    try:
+        return _read(shown(name), PurePath(name).suffix.lower(), data)
+    except Problem as problem:
+        raise Problem(problem.code, f"{shown(name)} cannot be read. {problem.detail}") from problem
+
+
+def _read(name: str, suffix: str, data: bytes) -> Source:
+    if len(data) > limits.LIBRARY_BYTES:
+        limit = limits.LIBRARY_BYTES // limits.MEGABYTE
+        raise Problem("too_large", f"The file is larger than {limit} MB.")
+    if data.startswith(_ZIP):
+        return tables.source_of(name, xlsx_reader.rows(data))
+    if data.startswith(_OLD_OFFICE):
+        raise invalid("It is an old Excel file, or has a password. Save it as XLSX or CSV.")
+    # Doubled carriage returns come from writing CRLF to a file that Windows opened as text.
+    text = re.sub("\r\r?\n|\r", "\n", encodings.decode(data))
+    if not text.strip():
+        raise invalid("The file is empty.")
+    if suffix == ".json" and text.lstrip()[0] in "{[/":
+        return documents.source_of(name, json_reader.parse(text))
+    if _JSON_OBJECT.match(text):
+        return documents.source_of(name, _json_or_yaml(text, suffix))
+    is_library = _begins_as_a_library(text)
+    if (not is_library or suffix in _TABLE_SUFFIXES) and (rows := csv_reader.rows(text)):
+        return tables.source_of(name, rows)
+    if not is_library and suffix in _TABLE_SUFFIXES:
+        raise invalid(tables.NO_HEADER)
+    return documents.source_of(name, yaml_reader.parse(text))
+
+
+def _begins_as_a_library(text: str) -> bool:
+    prelude = _YAML_PRELUDE.match(text)
+    return bool(_LIBRARY_KEY.match(text, prelude.end() if prelude else 0))
+
+
+def _json_or_yaml(text: str, suffix: str) -> object:
+    """JSON is tried first, because YAML parsers refuse its surrogate pairs."""
+    try:
+        return json_reader.parse(text)
+    except Problem:
+        if suffix not in _YAML_SUFFIXES:
+            raise
+    return yaml_reader.parse(text)

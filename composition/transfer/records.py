@@ -1,5 +1,6 @@
 """A record as plain values, in the one form in which import compares and export writes."""
 
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -35,11 +36,13 @@ def without_defaults(section: Section, values: Values) -> Values:
     return {name: value for name, value in values.items() if value != implied[name]}
 
 
-def assign(section: Section, record: Record, values: Values) -> None:
-    """Sets the columns. Relations have to wait until the record is saved."""
+def filled(section: Section, record: Record, values: Values) -> Record:
+    """A copy with these values in its columns. Relations have to wait until it is saved."""
+    record = copy(record)
     for name, value in values.items():
         if section.fields[name] not in _RELATIONS:
             setattr(record, name, value)
+    return record
 
 
 def _value(record: Record, name: str, shape: Shape) -> Any:

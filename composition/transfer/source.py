@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from composition.transfer.sections import Section
+from foundation import limits
 from foundation.problems import FieldError, Problem
 
 
@@ -64,6 +65,10 @@ class Source:
 
 def invalid(detail: str) -> Problem:
     return Problem("invalid", detail)
+
+
+def too_many_values() -> Problem:
+    return Problem("too_large", f"The file holds more than {limits.JSON_VALUES:,} values or cells.")
 
 
 def shown(text: str) -> str:

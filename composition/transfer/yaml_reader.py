@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from composition.transfer import scalars
-from composition.transfer.source import Fields, Unquoted, invalid, shown
+from composition.transfer.source import Fields, Unquoted, invalid, shown, too_many_values
 from foundation import limits
 from foundation.problems import Problem
 
@@ -31,7 +31,6 @@ _ADVICE = {
 
 
 def parse(text: str) -> Any:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
         return _Builder(yaml.parse(text, _LOADER)).document()
     except yaml.MarkedYAMLError as error:
@@ -81,7 +80,7 @@ class _Builder:
     def _node(self, event: yaml.Event, levels: int) -> Any:
         self.values += 1
         if self.values > limits.JSON_VALUES:
-            raise Problem("too_large", f"The file holds more than {limits.JSON_VALUES:,} values.")
+            raise too_many_values()
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise _error(event, f"no complete anchor &{event.anchor} precedes this alias")

@@ -12,6 +12,7 @@ from foundation import limits
 
 class Command(BaseCommand):
     help = "Creates or updates records from a library file or a table of snippets, all or nothing."
+    requires_system_checks = []  # they would load every view, which takes longer than the work
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="YAML, JSON, CSV, TSV or XLSX.")
