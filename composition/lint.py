@@ -242,21 +242,24 @@ def _crowding(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
 
 
 def _refused_settings(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
-    """Each refusal once, where it first arises: in the configuration, or with one facet."""
-    bundle = edition.bundle
-    cases = [(plan, False, _on(plan)) for plan in plans] + [
-        (_with(plan, facet), bool(facet.tools), f" with the facet '{facet.identifier}'")
-        for plan in plans
-        for facet in _selectable(edition, plan)
-    ]
-    seen: set[str] = set()
-    for plan, with_tools, where in cases:
+    """A facet is named only where the refusal does not arise without it."""
+
+    def refusals(plan: Plan, with_tools: bool = False) -> list[str]:
+        bundle = plan.bundle
         _, notices = negotiate(bundle.format, bundle.model, plan.settings, with_tools=with_tools)
-        for notice in notices:
-            if notice.detail not in seen:
-                yield "setting_dropped", f"A setting is left out{where}: {notice.detail}"
-            if not where.startswith(" with"):
-                seen.add(notice.detail)
+        return [notice.detail for notice in notices]
+
+    known: list[str] = []
+    for plan in plans:
+        for detail in refusals(plan):
+            if detail not in known:
+                known.append(detail)
+                yield "setting_dropped", f"A setting is left out{_on(plan)}: {detail}"
+        for facet in _selectable(edition, plan):
+            for detail in refusals(_with(plan, facet), bool(facet.tools)):
+                if detail not in known:
+                    where = f"with the facet '{facet.identifier}'"
+                    yield "setting_dropped", f"A setting is left out {where}: {detail}"
 
 
 def _lacks_explanation(edition: Edition, plan: Plan) -> bool:

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from facets.views import FacetViewSet
+
+router = SimpleRouter(use_regex_path=False)
+router.register("facets", FacetViewSet)
+
+urlpatterns = router.urls

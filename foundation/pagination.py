@@ -1,5 +1,6 @@
 """Every list of the API is `{"next", "previous", "results"}`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -18,7 +19,7 @@ class Pages(BasePagination):
     """Pages an ordered queryset or a list by `?limit=` and `?offset=`, without counting it."""
 
     def paginate_queryset(
-        self, queryset: QuerySet[Any] | list[Any], request: Request, view: Any = None
+        self, queryset: QuerySet[Any] | Sequence[Any], request: Request, view: Any = None
     ) -> list[Any]:
         limit = _number(request, "limit", limits.PAGE_SIZE, lowest=1)
         limit = min(limit, limits.LARGEST_PAGE)

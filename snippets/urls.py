@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from snippets.views import SnippetViewSet
+
+router = SimpleRouter(use_regex_path=False)
+router.register("snippets", SnippetViewSet)
+
+urlpatterns = router.urls

@@ -1,0 +1,95 @@
+from typing import Any, ClassVar
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from composition import bundles
+from composition.core.bundle import Bundle
+from composition.models import Release
+from composition.serializers.pickers import PickerEntrySerializer, WithPicker
+from facets.serializers import ModelSettingsSerializer
+from foundation.serializers import Integer, Object, Restricted, Strict, Text
+
+
+class PublicationSerializer(Strict):
+    note = Text(default="", allow_blank=True, help_text="What changed, and why.")
+
+
+class LabelSerializer(Strict):
+    name = Text(read_only=True)
+    release = Integer(min_value=1, max_value=2**31 - 1, help_text="The release's number.")
+
+
+class RebaseSerializer(Strict):
+    configuration = Text(source="configuration.identifier", read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+class ReleasedSnippetSerializer(serializers.Serializer[Any]):
+    identifier = Text()
+    name = Text()
+    text = Text(allow_blank=True)
+    metadata = Object()
+
+
+class ReleasedFacetSerializer(serializers.Serializer[Any]):
+    identifier = Text()
+    name = Text()
+    kind = Text()
+    platform = Text(allow_blank=True)
+    additional_system_prompt = Text(allow_blank=True)
+    deactivation_prompt = Text(allow_blank=True)
+    use_template = serializers.BooleanField()
+    template = Text(allow_blank=True)
+    tools = serializers.ListField(child=Text())
+    settings = ModelSettingsSerializer()
+
+
+class ReleaseContentsSerializer(serializers.Serializer[Bundle]):
+    """As it was frozen, including snippets and facets that have been withdrawn since."""
+
+    format = Text()
+    model = Text()
+    context_window = Integer()
+    system_prompt = Text(allow_blank=True)
+    snippet_tags = serializers.ListField(child=Text())
+    variables = Object(child=Text(allow_blank=True))
+    facet_template = Text(allow_blank=True)
+    settings = ModelSettingsSerializer()
+    extra_body = Object()
+    snippets = ReleasedSnippetSerializer(many=True)
+    facets = ReleasedFacetSerializer(many=True, source="facets.values")
+
+
+class ReleaseSerializer(Restricted):
+    restricted: ClassVar[tuple[str, ...]] = ("note", "by")
+
+    number = Integer()
+    bundle = serializers.SerializerMethodField(help_text="As in the report of a composition.")
+    labels = serializers.SerializerMethodField()
+    note = Text(required=False, allow_blank=True)
+    by = Text(required=False, allow_null=True, help_text="Null: the command line.")
+    created_at = serializers.DateTimeField()
+
+    def get_bundle(self, release: Release) -> str:
+        return release.bundle_id[:12]
+
+    def get_labels(self, release: Release) -> list[str]:
+        return sorted(label.name for label in release.labels.all())
+
+
+class ReleaseDetailSerializer(WithPicker, ReleaseSerializer):
+    restricted = (*ReleaseSerializer.restricted, "contents")
+
+    picker = serializers.SerializerMethodField()
+    contents = ReleaseContentsSerializer(required=False)
+
+    @extend_schema_field(PickerEntrySerializer(many=True))
+    def get_picker(self, release: Release) -> list[dict[str, Any]]:
+        return self.picker_of(bundles.load(release.bundle_id).facets.values())
+
+    def to_representation(self, instance: Release) -> dict[str, Any]:
+        data = super().to_representation(instance)
+        if "contents" in self.fields:
+            data["contents"] = ReleaseContentsSerializer(bundles.load(instance.bundle_id)).data
+        return data

@@ -1,0 +1,44 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from facets.models import Facet
+from facets.settings import NAMES, Settings
+from foundation.serializers import RecordSerializer, StrictModel, Text
+
+
+class ModelSettingsSerializer(StrictModel):
+    """Replaced as a whole. A setting that is left out or null is not set."""
+
+    class Meta:
+        model = Facet  # for the columns that it shares with configurations
+        fields = NAMES
+        extra_kwargs = {
+            name: {"allow_null": True, "allow_blank": False}
+            for name in ("reasoning_effort", "verbosity")
+        }
+
+    def to_representation(self, instance: Settings) -> dict[str, Any]:
+        return dict(instance)
+
+
+class FacetSerializer(RecordSerializer):
+    restricted = (
+        *("additional_system_prompt", "deactivation_prompt", "use_template", "template"),
+        *("tools", "settings"),
+    )
+
+    tools = serializers.ListField(
+        child=Text(),
+        required=False,
+        help_text="Patterns such as search_*. Matching tools are sent only while the facet is on.",
+    )
+    settings = ModelSettingsSerializer(required=False)
+
+    class Meta:
+        model = Facet
+        fields = [
+            *("identifier", "name", "description", "kind", "platform"),
+            *("additional_system_prompt", "deactivation_prompt", "use_template", "template"),
+            *("tools", "settings", "is_active", "updated_at"),
+        ]
