@@ -15,10 +15,19 @@ from snippets.models import Snippet
 _stored: Cache[Bundle] = Cache(8 * MEGABYTE)
 
 
-def draft(configuration: Configuration, facets: Iterable[Facet] | None = None) -> Bundle:
-    """The bundle of the current records. With `facets`, the configuration need not be saved."""
+def draft(
+    configuration: Configuration,
+    facets: Iterable[Facet] | None = None,
+    snippets: list[Snippet] | None = None,
+) -> Bundle:
+    """The bundle of the current records.
+
+    With `facets`, the configuration need not be saved. `snippets` are those that its tags select,
+    for a caller that has read them already.
+    """
     wanted = tags.split(configuration.snippet_tags)
-    snippets = list(Snippet.objects.live().tagged(wanted)) if wanted else []
+    if snippets is None:
+        snippets = list(Snippet.objects.live().tagged(wanted)) if wanted else []
     carried = {key for snippet in snippets for key in tags.keys(snippet.tags)}
     offered = configuration.facets.all() if facets is None else facets
     return Bundle(

@@ -5,12 +5,11 @@ from typing import Any, TypeVar
 
 from django.db.models import Max
 
-from composition import bundles
-from composition.core import baseline
-from composition.core.baseline import Baseline, Setup, SnippetState
+from composition import bundles, models
+from composition.core.baseline import Assistant, Baseline, Setup, SnippetState, build
 from composition.core.bundle import Bundle, Edition
 from composition.core.parts import Notice
-from composition.models import Assistant, Configuration, LibraryRevision, Release, Withdrawal
+from composition.models import Configuration, LibraryRevision, Release, Withdrawal
 from composition.models.releases import DRAFT, PRODUCTION
 from facets.models import Facet
 from foundation.caches import Cache
@@ -35,7 +34,7 @@ class Library:
         """`release` is a number, a label or `draft`. None: what services get by default."""
         return self._cached(
             ("edition", configuration, release),
-            lambda: self._read_edition(configuration, release),
+            lambda: self._consistent(lambda: self._read_edition(configuration, release)),
             lambda edition: bundles.size_of(edition.bundle),
         )
 
@@ -59,32 +58,31 @@ class Library:
     def baseline(self, edition: Edition, setup: Setup, platform: str) -> Baseline:
         """The baseline that a turn without a parent would build."""
 
-        def build() -> Baseline:
+        def read() -> Baseline:
             assistant = self.assistant(setup.assistant) if setup.assistant else None
-            return baseline.build(edition, setup, platform, assistant, self.snippet_states)
+            return build(edition, setup, platform, assistant, self.snippet_states)
 
         key = ("baseline", edition.bundle.digest, edition.revision, platform, repr(setup))
         texts = len(key[-1])
         return self._cached(
             key,
-            build,
+            read,
             lambda built: 1000 + texts + sum(1000 + 2 * len(p.text) for p in built.texts(())),
-            verify=False,
         )
 
-    def assistant(self, identifier: str) -> baseline.Assistant | None:
-        def read() -> baseline.Assistant | None:
-            record = Assistant.objects.filter(identifier=identifier).first()
+    def assistant(self, identifier: str) -> Assistant | None:
+        def read() -> Assistant | None:
+            record = models.Assistant.objects.filter(identifier=identifier).first()
             if record is None:
                 return None
             files = record.attachments.values_list("file_id", flat=True)
-            return baseline.Assistant(identifier, record.prompt, tuple(map(str, files)))
+            return Assistant(identifier, record.prompt, tuple(map(str, files)))
 
         return self._cached(("assistant", identifier), read, lambda a: 1000 + len(str(a)))
 
     def require_assistant(self, identifier: str | None) -> None:
         if identifier is not None and self.assistant(identifier) is None:
-            known = Assistant.objects.values_list("identifier", flat=True)
+            known = models.Assistant.objects.values_list("identifier", flat=True)
             detail = f"There is no assistant '{identifier}'.{suggestion(identifier, known)}"
             raise Problem.at("/assistant", detail, "unknown_assistant")
 
@@ -107,24 +105,18 @@ class Library:
                 600 + len(state.live.text if state.live else "") for state in states.values()
             )
 
-        return self._cached(("snippets", identifiers), read, size)
+        return self._cached(("snippets", identifiers), lambda: self._consistent(read), size)
 
-    def _cached(
-        self, key: Hashable, read: Callable[[], T], size: Callable[[T], int], verify: bool = True
-    ) -> T:
-        """With `verify`, a read of several queries is repeated if a write came between them."""
-        value: T | None = _cache.get((self._stamp.token, key))
-        while value is None:
-            before = self._stamp
-            value = read()
-            if verify:
-                self._stamp = LibraryRevision.stamp()
-            if self._stamp != before:
-                value = None
-                continue
-            _cache.put((before.token, key), value, size(value))
-            break
-        return value  # type: ignore[return-value]
+    def _cached(self, key: Hashable, read: Callable[[], T], size: Callable[[T], int]) -> T:
+        return _cache.fetch((self._stamp.token, key), read, size)  # type: ignore[no-any-return]
+
+    def _consistent(self, read: Callable[[], T]) -> T:
+        """Repeats a read of several queries until no write to the library came between them."""
+        while True:
+            before, value = self._stamp, read()
+            self._stamp = LibraryRevision.stamp()
+            if self._stamp == before:
+                return value
 
     def _read_edition(self, identifier: str, wanted: int | str | None) -> Edition:
         active = Configuration.objects.filter(is_active=True)

@@ -7,7 +7,15 @@ from typing import NamedTuple, NoReturn
 
 from composition import reports
 from composition.core.choices import Target
-from composition.core.fit import Correction, Droppable, Load, Room, derived_cut, turns_to_drop
+from composition.core.fit import (
+    NO_CORRECTION,
+    Correction,
+    Droppable,
+    Load,
+    Room,
+    derived_cut,
+    turns_to_drop,
+)
 from composition.core.parts import Notice
 from composition.core.plan import Plan
 from composition.core.sequence import History, sequence
@@ -37,17 +45,17 @@ class Job:
     turn: Turn
     history: History
     target: Target
-    correction: Correction = Correction()
+    correction: Correction = NO_CORRECTION
     previous: Previous | None = None
     end_user: str = ""
 
     @property
     def format(self) -> str:
-        return self.target.format or self.plan.bundle.format
+        return self.target.resolved(self.plan.bundle)[0]
 
     @property
     def model(self) -> str:
-        return self.target.model or self.plan.bundle.model
+        return self.target.resolved(self.plan.bundle)[1]
 
     @cached_property
     def room(self) -> Room:
@@ -116,6 +124,7 @@ def write(job: Job, history: History) -> Composition:
         format=job.format,
         model=job.model,
         tools=jsontext.digest("".join(tool.json for tool in job.plan.tools).encode()),
+        step=len(job.turn.steps),
         cut=history.cut,
         prefix=written.prefix,
         estimate=sizes.uncorrected,

@@ -26,6 +26,7 @@ class Sent:
     format: str
     model: str
     tools: str  # a digest
+    step: int  # how many replies the turn had
     cut: int
     prefix: str  # the digest that the reply's reasoning is bound to
     estimate: int  # before correction

@@ -26,6 +26,7 @@ class Conversation(models.Model):
     head = models.ForeignKey(
         "Turn", null=True, on_delete=models.DO_NOTHING, related_name="+", db_index=True
     )
+    turn_count = models.PositiveIntegerField(default=0)
     erasures = models.PositiveIntegerField(
         default=0, help_text="Counts files erased from under it, which outdates cached turns."
     )
@@ -45,7 +46,7 @@ class Conversation(models.Model):
 
 
 class Turn(models.Model):
-    """Links between turns do not cascade: a conversation's turns go in one statement, at any depth."""
+    """Links between turns do not cascade, so that a tree of any depth goes in one statement."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     conversation = models.ForeignKey(
@@ -139,9 +140,7 @@ class IdempotencyKey(models.Model):
     )
     key = models.CharField(max_length=255)
     fingerprint = models.CharField(max_length=32, help_text="The digest of the route and body.")
-    conversation = models.ForeignKey(
-        Conversation, null=True, on_delete=models.CASCADE, related_name="+"
-    )
+    conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, related_name="+")
     outcome = models.TextField(help_text="What rebuilds the answer.")
     created_at = models.DateTimeField(default=timezone.now)
 

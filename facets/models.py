@@ -61,7 +61,7 @@ class Kind(models.TextChoices):
 
 
 @reversion.register()
-class Facet(Record, ModelSettings):
+class Facet(Record, ModelSettings):  # noqa: DJ008 (Record defines it)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.NORMAL)
     platform = models.CharField(
         max_length=100,

@@ -48,12 +48,10 @@ def _pointer(data: Any, detail: ErrorDetails) -> str:
     keys = detail["loc"]
     for index, key in enumerate(keys):
         # The tag of a tagged union follows the list index, and may equal a field's name.
-        is_tag = isinstance(data, dict) and index + 1 < len(keys) and data.get("type") == key
-        if is_tag and index and isinstance(keys[index - 1], int):
+        is_tag = isinstance(data, dict) and data.get("type") == key
+        if is_tag and index and isinstance(keys[index - 1], int) and index + 1 < len(keys):
             continue
-        if (isinstance(data, dict) and key in data) or (
-            isinstance(data, list) and isinstance(key, int) and key < len(data)
-        ):
+        if _holds(data, key):
             path.append(key)
             data = data[key]
         elif detail["type"] == "missing" and index + 1 == len(keys):
@@ -61,6 +59,12 @@ def _pointer(data: Any, detail: ErrorDetails) -> str:
     if detail["type"].startswith("union_tag"):
         path.append(detail["ctx"]["discriminator"].strip("'"))
     return pointer_to(*path)
+
+
+def _holds(data: Any, key: str | int) -> bool:
+    if isinstance(data, list):
+        return isinstance(key, int) and key < len(data)
+    return isinstance(data, dict) and key in data
 
 
 def _message(schema: type[BaseModel], detail: ErrorDetails) -> str:

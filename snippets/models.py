@@ -58,7 +58,7 @@ class Snippet(Record):
     metadata = JSONTextField(
         default=dict,
         blank=True,
-        help_text='A JSON object for the programs that use this snippet, such as {"voice": "nova"}.',
+        help_text='A JSON object for programs that use this snippet, such as {"voice": "nova"}.',
     )
     is_active = models.BooleanField(
         "active",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from composition.core.bundle import Bundle
 from composition.core.parts import FRAME_TOKENS
 from composition.core.tokens import text_tokens
 from facets.settings import Settings
@@ -41,6 +42,10 @@ class Target:
     format: str | None = None
     model: str | None = None
     context_window: int | None = None
+
+    def resolved(self, bundle: Bundle) -> tuple[str, str]:
+        """The format and the model."""
+        return self.format or bundle.format, self.model or bundle.model
 
 
 @dataclass(frozen=True)

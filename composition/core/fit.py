@@ -102,6 +102,9 @@ class Correction:
         return tokens + int(max(self._factor - 1, 0) * min(tokens, self.estimated))
 
 
+NO_CORRECTION = Correction()
+
+
 @dataclass(frozen=True)
 class Room:
     budget: int

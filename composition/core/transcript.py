@@ -9,6 +9,7 @@ from composition.core.sentinels import reminder
 from composition.core.turns import CallIds, Turn
 from foundation import limits
 from foundation.problems import Problem
+from snippets.blocks import join
 
 
 @dataclass
@@ -55,6 +56,14 @@ class Transcript:
             self.user(None)  # a greeting, which answers no input
         self._settle_reminders()
         self._turns[-1].steps.append(_OpenStep(text, calls))
+
+    def text(self, text: str) -> None:
+        """Adds text to a reply whose calls still await their results, or starts a reply."""
+        step = self._last_step()
+        if step and step.calls and not step.results:
+            step.text = join([step.text, text])
+        else:
+            self.assistant(text, [])
 
     def call(self, call: Call, pointer: str) -> None:
         """Adds a call to the reply under way, or starts a reply with it."""

@@ -58,7 +58,7 @@ def write(parts: Sequence[Part], options: Options) -> Written:
 
 
 def _write_parts(wire: Wire, spoken: Sequence[Spoken], needs_signature: bool) -> None:
-    """Writes (lane, part) pairs. Results have a lane of their own: text may not share their turn."""
+    """Writes (lane, part) pairs. Results have their own lane: text may not share their turn."""
     items = wire.items
     called: dict[str, Json] = {}  # the latest reply's calls, as they were written
     returned: list[Media] = []

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from typing import Any, assert_never
 
 from composition.core.fit import Limits
@@ -107,7 +106,7 @@ class _Writer:
     def signed(self, calls: list[Json], signatures: list[Json], admitted: bool) -> list[Json]:
         """Gemini's endpoint wants its signature back on the call, or else the placeholder."""
         if admitted and any(signatures):
-            return [call | extra for call, extra in zip_longest(calls, signatures, fillvalue={})]
+            return [call | extra for call, extra in zip(calls, signatures, strict=True)]
         if self.quirks.needs_signature or any(signatures):
             calls[0]["extra_content"] = {"google": {"thought_signature": PLACEHOLDER_SIGNATURE}}
         return calls

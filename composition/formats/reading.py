@@ -77,7 +77,7 @@ def without_nulls(value: Any) -> Any:
 
 def finish_with(calls: list[Call], finish: Finish) -> Finish:
     """Servers disagree on the reason that goes with tool calls, so the calls decide."""
-    return "tool_calls" if calls and finish == "stop" else finish
+    return "tool_calls" if calls and finish in ("stop", "paused") else finish
 
 
 def json_tokens(items: list[Any]) -> int:

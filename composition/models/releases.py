@@ -10,7 +10,7 @@ DRAFT = "draft"
 
 validate_label = RegexValidator(
     rf"\A({DRAFT}|\d+)\Z",
-    f"A label cannot be a number or '{DRAFT}': requests use those for releases and current records.",
+    f"A label cannot be a number or '{DRAFT}': requests give those another meaning.",
     inverse_match=True,
 )
 

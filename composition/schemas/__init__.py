@@ -1,0 +1,1 @@
+"""The bodies that composing takes, and their conversion to the core's values."""

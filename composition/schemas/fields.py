@@ -1,0 +1,180 @@
+"""The four groups of fields. Each overrides what it inherits with the fields that were given."""
+
+from dataclasses import replace
+from typing import Annotated, Any, TypeVar, cast
+from uuid import UUID
+
+from pydantic import AfterValidator, Field
+
+from composition.core.baseline import Setup
+from composition.core.choices import Choices, Marker, Target
+from composition.core.inputs import Input, TaskResult
+from composition.core.variables import as_texts
+from composition.formats.base import FREE_CHOICES
+from composition.formats.names import FormatName
+from composition.schemas.content import ContentField, content_value
+from composition.schemas.messages import Messages
+from composition.schemas.tools import ToolField, tool_values
+from facets.settings import Effort, Settings, Verbosity
+from foundation import limits
+from foundation.problems import Problem, suggestion
+from foundation.schemas import Schema
+
+V = TypeVar("V", Setup, Target, Choices, Input)
+
+
+def _canonical_id(text: str) -> str:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        raise ValueError("This is not an id that Facetry gave out") from None
+
+
+Id = Annotated[str, AfterValidator(_canonical_id), Field(json_schema_extra={"format": "uuid"})]
+Identifier = Annotated[str, Field(max_length=100)]
+Tokens = Annotated[int, Field(ge=1, le=limits.CONTEXT_WINDOW)]
+Values = Annotated[dict[str, str | bool | int | float], Field(max_length=limits.VARIABLES)]
+
+
+class BaselineFields(Schema):
+    release: int | Identifier | None = Field(
+        default=None, description="A release number, a label or `draft`."
+    )
+    assistant: Identifier | None = None
+    variables: Values | None = None
+    system_prompt: str | None = Field(
+        default=None, description="Replaces the configuration's prompt and keeps its snippets."
+    )
+    snippets: Annotated[list[Identifier], Field(max_length=limits.FORCED_SNIPPETS)] | None = Field(
+        default=None, description="Forced snippets, which follow the selected ones."
+    )
+
+    def setup(self, inherited: Setup) -> Setup:
+        return _overridden(
+            inherited,
+            self,
+            release=self.release,
+            assistant=self.assistant,
+            variables=as_texts(self.variables or {}),
+            system_prompt=self.system_prompt,
+            snippets=tuple(self.snippets or ()),
+        )
+
+
+class TargetFields(Schema):
+    """Null means the configuration's own."""
+
+    format: FormatName | None = None
+    model: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    context_window: Tokens | None = None
+
+    def target(self, inherited: Target) -> Target:
+        return _overridden(
+            inherited,
+            self,
+            format=self.format,
+            model=self.model,
+            context_window=self.context_window,
+        )
+
+
+class ActionField(Schema):
+    identifier: Identifier
+    args: Values | None = None
+
+
+class SettingsField(Schema):
+    max_output_tokens: Tokens | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Field(ge=0, le=1)] | None = None
+    reasoning_effort: Effort | None = None
+    verbosity: Verbosity | None = None
+
+
+class ChoiceFields(TargetFields):
+    """The sticky fields, and those of this turn."""
+
+    facets: Annotated[list[Identifier], Field(max_length=limits.FACETS)] | None = None
+    platform: Identifier | None = None
+    tools: Annotated[list[ToolField], Field(max_length=limits.TOOLS)] | None = None
+    action: ActionField | None = None
+    settings: SettingsField | None = None
+    tool_choice: Identifier | None = Field(
+        default=None, description="`auto`, `none`, `required` or a tool's name."
+    )
+    output_schema: dict[str, Any] | None = Field(default=None, description="A JSON Schema.")
+    explain: bool = Field(default=False, description="Adds `report.parts`.")
+    strict: bool = Field(
+        default=False, description="Turns warnings about the library into `strict_warning`."
+    )
+
+    def choices(self, inherited: Choices) -> Choices:
+        action, settings = self.action, self.settings
+        choices = _overridden(
+            replace(inherited, target=self.target(inherited.target)),
+            self,
+            facets=tuple(self.facets or ()),
+            platform=self.platform or "",
+            tools=tool_values(self.tools or ()),
+            action=action and Marker(action.identifier, as_texts(action.args or {})),
+            settings=cast(Settings, settings.model_dump(exclude_none=True) if settings else {}),
+            tool_choice=self.tool_choice,
+            output_schema=self.output_schema,
+            explain=self.explain,
+            strict=self.strict,
+        )
+        if self.tool_choice not in (None, *FREE_CHOICES):
+            _require_tool(str(self.tool_choice), [tool.name for tool in choices.tools])
+        return choices
+
+
+class TaskResultField(Schema):
+    name: str = Field(min_length=1, max_length=200)
+    text: str
+
+
+class InputFields(Schema):
+    content: ContentField | None = None
+    task_results: Annotated[list[TaskResultField], Field(max_length=limits.TASK_RESULTS)] | None = (
+        None
+    )
+    files: Annotated[list[Id], Field(max_length=limits.FILES)] | None = None
+
+    @property
+    def has_input(self) -> bool:
+        return self.content is not None or bool(self.task_results or self.files)
+
+    def input(self, inherited: Input) -> Input:
+        given = _overridden(
+            inherited,
+            self,
+            content=None if self.content is None else content_value(self.content, "/content"),
+            task_results=tuple(TaskResult(r.name, r.text) for r in self.task_results or ()),
+            files=tuple(dict.fromkeys(self.files or ())),
+        )
+        if given.is_blank:
+            raise Problem.at(
+                "/content", "Give `content` that is not blank, `task_results` or `files`."
+            )
+        return given
+
+
+class ComposeBody(BaselineFields, ChoiceFields, InputFields):
+    configuration: Identifier
+    messages: Messages | None = Field(
+        default=None, description="The chat so far. Without other input, it ends with the input."
+    )
+
+
+def _overridden(inherited: V, body: Schema, **values: Any) -> V:
+    given = body.model_fields_set
+    changes = {name: value for name, value in values.items() if name in given}
+    return replace(inherited, **changes) if changes else inherited
+
+
+def _require_tool(choice: str, names: list[str]) -> None:
+    if choice == "required" and not names:
+        raise Problem.at("/tool_choice", "A tool call cannot be required without `tools`.")
+    if choice != "required" and choice not in names:
+        nearest = suggestion(choice, [*names, *FREE_CHOICES, "required"])
+        raise Problem.at("/tool_choice", f"There is no tool '{choice}'.{nearest}")

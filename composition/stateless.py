@@ -1,0 +1,51 @@
+"""Composing a request from what the caller sends, storing nothing."""
+
+from dataclasses import replace
+
+from composition import files
+from composition.core.baseline import Setup
+from composition.core.choices import Choices
+from composition.core.inputs import Input
+from composition.core.sequence import History
+from composition.core.transcript import Transcript
+from composition.core.turns import Turn
+from composition.library import Library
+from composition.pipeline import Composition, Job, compose_stateless
+from composition.planning import Planner
+from composition.schemas.fields import ComposeBody
+from composition.schemas.messages import read_messages
+from foundation.callers import Caller
+from foundation.problems import Problem
+
+_NO_CHOICES = Choices()
+_NO_INPUT = Input()
+
+
+def compose(body: ComposeBody, caller: Caller | None = None) -> Composition:
+    """Without a caller, as on the command line, every configuration may be used."""
+    if caller:
+        caller.require(body.configuration)
+    system_messages, transcript = read_messages(body.messages or ())
+    setup = body.setup(Setup(system_messages=system_messages))
+    library = Library(caller.stamp if caller else None)
+    planner = Planner(library, library.edition(body.configuration, setup.release), setup)
+    library.require_assistant(setup.assistant)
+    *history, current = _turns(body, transcript, caller.account_id if caller else None)
+    plan, current = planner.plan(current, body.choices(_NO_CHOICES))
+    return compose_stateless(Job(plan, current, History(history), plan.choices.target))
+
+
+def _turns(body: ComposeBody, transcript: Transcript, account_id: int | None) -> list[Turn]:
+    if body.has_input or not body.messages:
+        given = body.input(_NO_INPUT)
+        transcript.user(None)
+        *history, last = transcript.turns()
+        return [*history, replace(last, input=given, files=files.load_own(given.files, account_id))]
+    turns = transcript.turns()
+    last_index = len(body.messages) - 1
+    if not turns or turns[-1].input.is_blank:
+        raise Problem.at("/messages", "The messages need a last user message that is not blank.")
+    if turns[-1].steps and not turns[-1].steps[-1].results:
+        detail = "The messages must end with user input or with tool results."
+        raise Problem.at(f"/messages/{last_index}", detail)
+    return turns

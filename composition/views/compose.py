@@ -1,0 +1,18 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from composition import signals, stateless
+from composition.schemas.fields import ComposeBody
+from foundation.schemas import validated
+from foundation.views import caller_of
+
+
+class ComposeView(APIView):
+    @extend_schema(request=ComposeBody)
+    def post(self, request: Request) -> Response:
+        """Composes a request from the chat that you send. Nothing is stored."""
+        answer = stateless.compose(validated(ComposeBody, request.data), caller_of(request)).answer
+        signals.composed.send(ComposeView, report=answer["report"])
+        return Response(answer)

@@ -1,0 +1,120 @@
+"""Adopting an existing chat as the first branch of a new conversation."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+
+from composition import bundles
+from composition.core.baseline import Baseline
+from composition.core.choices import Choices
+from composition.core.parts import UserText
+from composition.core.placement import NOTHING_STANDING, Standing, place
+from composition.core.turns import Turn
+from composition.planning import Planner
+from conversations import models, records
+from conversations.operations.recording import hold_files, record_of
+from conversations.records import Epoch, StepRecord
+from conversations.stored import StoredTurn
+from conversations.values import Values
+from foundation import limits
+from foundation.problems import Problem
+
+_BATCH = 500
+
+
+def adopt(
+    conversation: models.Conversation,
+    turns: Sequence[Turn],
+    planner: Planner,
+    choices: Choices,
+    imported: Baseline | None,
+) -> None:
+    """Stores the turns and makes the last the head. `imported` is a snapshot's baseline."""
+    last = turns[-1]
+    if last.input.is_blank and not last.steps:
+        pointer = "/snapshot/messages" if imported else "/messages"
+        raise Problem.at(pointer, "The chat ends with a user message that holds no input.")
+    plan, _ = planner.plan(last, choices, imported)
+    if imported:
+        turns = _with_standing(turns, planner, choices)
+    values, epoch = Values(conversation.id), Epoch(0, planner.edition.latest_rebase)
+    stored: list[StoredTurn] = []
+    for depth, turn in enumerate(turns):
+        own = replace(plan, choices=replace(choices, facets=tuple(turn.standing.facets)))
+        stored.append(
+            StoredTurn(
+                id=str(uuid.uuid4()),
+                conversation=str(conversation.id),
+                parent=stored[-1].id if stored else None,
+                number=depth + 1,
+                depth=depth,
+                bundle=plan.bundle.digest,
+                created_at=conversation.created_at,
+                record=record_of(turn, own, values, epoch),
+                sent=None,
+                steps=tuple(map(StepRecord, turn.steps)),
+            )
+        )
+    bundles.store(plan.bundle)
+    values.save()
+    hold_files(conversation.id, plan.files)
+    _save(conversation, stored)
+
+
+def _save(conversation: models.Conversation, turns: Sequence[StoredTurn]) -> None:
+    steps = (
+        models.Step(
+            conversation=conversation,
+            turn_id=turn.id,
+            number=number,
+            record=records.STEP.dump(step),
+        )
+        for turn in turns
+        for number, step in enumerate(turn.steps)
+    )
+    models.Turn.objects.bulk_create((turn.row() for turn in turns), _BATCH)
+    models.Step.objects.bulk_create(steps, _BATCH)
+    conversation.head_id, conversation.turn_count = uuid.UUID(turns[-1].id), len(turns)
+    conversation.save(update_fields=["head", "turn_count"])
+
+
+def _with_standing(turns: Sequence[Turn], planner: Planner, choices: Choices) -> list[Turn]:
+    """Every imported directive survives trimming, and the selected facets count as on."""
+    imported: dict[str, UserText] = {}
+    counts = []
+    for turn in turns:
+        for directive in _directives(turn):
+            imported.setdefault(directive.text, directive)
+        counts.append(len(imported))
+    if len(imported) > limits.SNAPSHOT_DIRECTIVES:
+        detail = f"A snapshot may hold up to {limits.SNAPSHOT_DIRECTIVES:,} different directives."
+        raise Problem.at("/snapshot/messages", detail)
+    everything = tuple(imported.values())
+    since = _activations(turns, planner, choices)
+    result = []
+    for depth, (turn, count) in enumerate(zip(turns, counts, strict=True)):
+        on: dict[str, tuple[UserText, ...]] = {n: () for n in sorted(since) if since[n] <= depth}
+        result.append(replace(turn, standing=Standing(on, everything, count)))
+    return result
+
+
+def _activations(turns: Sequence[Turn], planner: Planner, choices: Choices) -> dict[str, int]:
+    """The depth at which each selected facet was switched on.
+
+    A snapshot does not say, so it is the last turn with one of the facet's own directives, or
+    failing that with any. An edit above that turn then injects the facet, and one below does not.
+    """
+    depths = {d.text: depth for depth, turn in enumerate(turns) for d in _directives(turn)}
+    rendered = place(planner.edition, choices, planner.setup.variables, NOTHING_STANDING).standing
+    latest = max(depths.values(), default=0)
+    return {
+        name: max(
+            (depths[d.text] for d in rendered.facets.get(name, ()) if d.text in depths),
+            default=latest,
+        )
+        for name in choices.facets
+    }
+
+
+def _directives(turn: Turn) -> list[UserText]:
+    return [*turn.directives, *turn.reminders, *(r for step in turn.steps for r in step.reminders)]

@@ -1,0 +1,90 @@
+"""Creating, changing and rebasing a conversation."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from composition.core import baseline
+from composition.core.baseline import Setup
+from composition.core.choices import Choices
+from composition.library import Library
+from composition.planning import Planner
+from composition.schemas.messages import read_messages
+from conversations import ownership, records, snapshots
+from conversations.models import Conversation
+from conversations.operations.adoption import adopt
+from conversations.records import ConversationRecord, Epoch
+from conversations.schemas import ConversationBody, ConversationChange, RebaseBody
+from foundation.callers import Caller
+from foundation.problems import Problem
+
+
+@transaction.atomic
+def create(caller: Caller, body: ConversationBody) -> Conversation:
+    if body.snapshot and body.messages is not None:
+        raise Problem.at("/snapshot", "Give either `messages` or `snapshot`.")
+    system_messages, transcript = read_messages(body.messages or ())
+    texts, turns = snapshots.read(body.snapshot) if body.snapshot else (None, transcript.turns())
+    planner = _planner(
+        caller, body.configuration, body.setup(Setup(system_messages=system_messages))
+    )
+    planner.library.require_assistant(body.assistant)
+    record = ConversationRecord(
+        planner.setup,
+        platform=body.platform or "",
+        created_in=Epoch(0, planner.edition.latest_rebase),
+        imported_baseline=texts,
+    )
+    conversation = Conversation.objects.create(
+        account_id=caller.account_id,
+        user=body.user or "",
+        title=body.title or "",
+        metadata=body.metadata or {},
+        configuration_id=body.configuration,
+        setup=records.CONVERSATION.dump(record),
+    )
+    if turns:
+        facets = tuple(body.snapshot.selected_facets) if body.snapshot else ()
+        imported = None if texts is None else baseline.imported(texts)
+        adopt(conversation, turns, planner, Choices(facets, record.platform), imported)
+    return conversation
+
+
+@transaction.atomic
+def change(caller: Caller, id: str, body: ConversationChange) -> Conversation:
+    conversation = ownership.conversation(caller, id, lock=True)
+    given = body.model_fields_set
+    if "title" in given:
+        conversation.title = body.title or ""
+    if "metadata" in given:
+        conversation.metadata = body.metadata or {}
+    if "head" in given:
+        if body.head and not conversation.turns.filter(id=body.head).exists():
+            raise Problem.at("/head", f"This conversation has no turn '{body.head}'.")
+        conversation.head_id = body.head
+    conversation.save(update_fields=given)
+    return conversation
+
+
+@transaction.atomic
+def rebase(caller: Caller, id: str, body: RebaseBody) -> Conversation:
+    """No turn changes. The next one sees that its parent's baseline is older, and builds anew."""
+    conversation = ownership.conversation(caller, id, lock=True)
+    record = records.CONVERSATION.load(conversation.setup)
+    configuration = body.configuration or conversation.configuration_id
+    setup = body.setup(replace(record.setup, system_messages=None))
+    _planner(caller, configuration, setup).library.require_assistant(body.assistant)
+    record = replace(record, setup=setup, rebases=record.rebases + 1, imported_baseline=None)
+    if "platform" in body.model_fields_set:
+        record = replace(record, platform=body.platform or "", platform_set_by=record.rebases)
+    conversation.configuration_id = configuration
+    conversation.setup = records.CONVERSATION.dump(record)
+    conversation.save(update_fields=["configuration", "setup"])
+    return conversation
+
+
+def _planner(caller: Caller, configuration: str, setup: Setup) -> Planner:
+    """Raises unless the caller may use the configuration, and it has that release."""
+    caller.require(configuration)
+    library = Library(caller.stamp)
+    return Planner(library, library.edition(configuration, setup.release), setup)

@@ -1,0 +1,50 @@
+"""Writing a planned turn: the steps that new and adopted turns share."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from composition.core.plan import Plan
+from composition.core.turns import Turn
+from conversations.models import FileUse
+from conversations.records import Epoch, TurnRecord
+from conversations.values import Values
+
+
+def record_of(turn: Turn, plan: Plan, values: Values, epoch: Epoch, cut: int = 0) -> TurnRecord:
+    choices = plan.choices
+    return TurnRecord(
+        input=turn.input,
+        directives=turn.directives,
+        marker=turn.marker,
+        reminders=turn.reminders,
+        adopted=turn.adopted,
+        selected=choices.facets,
+        platform=choices.platform,
+        target=choices.target,
+        settings=choices.settings,
+        tool_choice=choices.tool_choice,
+        explain=choices.explain,
+        strict=choices.strict,
+        references=values.refer(
+            baseline=plan.baseline,
+            variables=plan.variables,
+            tools=choices.tools,
+            output_schema=choices.output_schema,
+            standing=turn.standing.facets,
+            imported=turn.standing.imported,
+        ),
+        release=plan.release,
+        epoch=epoch,
+        facets=tuple(turn.standing.facets),
+        in_effect=plan.in_effect,
+        imported_count=turn.standing.imported_count,
+        withdrawn=plan.withdrawn,
+        baseline_stale=plan.baseline_stale,
+        notices=plan.boundary_notices,
+        inherited_cut=cut,
+    )
+
+
+def hold_files(conversation_id: UUID, ids: Iterable[str]) -> None:
+    if uses := [FileUse(conversation_id=conversation_id, file_id=id) for id in ids]:
+        FileUse.objects.bulk_create(uses, ignore_conflicts=True)

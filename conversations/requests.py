@@ -1,0 +1,39 @@
+"""The requests of a stored turn: its next one, and its latest one again."""
+
+from dataclasses import replace
+
+from composition import pipeline
+from composition.core.choices import Target
+from composition.pipeline import Composition, Job
+from composition.reports import Previous
+from conversations.branches import Branch
+
+
+def next_job(branch: Branch, target: Target, cut: int) -> Job:
+    """The leaf's next request, with all its steps so far."""
+    plan, leaf = branch.plan(), branch.leaf
+    job = Job(plan, branch.turn, branch.history(cut), target, end_user=branch.conversation.user)
+    return replace(
+        job,
+        correction=leaf.correction(job.format, job.model),
+        previous=Previous(leaf.sent, plan, same_turn=True) if leaf.sent else None,
+    )
+
+
+def latest(branch: Branch) -> Composition:
+    """Rebuilt from what the leaf recorded. An adopted turn gets the request it would have had."""
+    leaf, sent = branch.leaf, branch.leaf.sent
+    was_answered = leaf.status() != "awaiting_reply"
+    count = sent.step if sent else len(leaf.steps) - was_answered
+    job = Job(
+        branch.plan(),
+        replace(branch.turn, steps=branch.turn.steps[:count]),
+        branch.history(leaf.cut),
+        leaf.target,
+        end_user=branch.conversation.user,
+    )
+    if sent is None:
+        return pipeline.compose(job)
+    answer = pipeline.write(replace(job, correction=sent.correction), job.history).answer
+    answer["report"]["prefix"] = sent.reuse and sent.reuse._asdict()
+    return Composition(answer, sent)

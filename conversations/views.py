@@ -1,0 +1,208 @@
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import GenericAPIView
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from composition.signals import composed
+from conversations import ancestry, answers, branches, idempotency, ownership, requests, snapshots
+from conversations.answers import Outcome
+from conversations.idempotency import Written
+from conversations.models import Conversation
+from conversations.operations import conversations, erasure, steps, turns
+from conversations.schemas import (
+    ConversationBody,
+    ConversationChange,
+    EditBody,
+    RebaseBody,
+    RegenerateBody,
+    ReplyBody,
+    ResultsBody,
+    RetryBody,
+    TurnBody,
+)
+from conversations.signals import replied
+from foundation.problems import Problem
+from foundation.schemas import validated
+from foundation.views import caller_of
+
+
+def _write(request: Request, write: Callable[[], Written], status: int = 200) -> Response:
+    """Runs a POST, once for its idempotency key if it has one."""
+    key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+    if key is None:
+        result: Written | answers.Json = write()
+    else:
+        result = idempotency.once(caller_of(request), key, [request.path, request.data], write)
+    if isinstance(result, Outcome):
+        _announce(result)
+        result = result.answer()
+    elif isinstance(result, Conversation):
+        result = answers.conversation(result)
+    return Response(result, status)
+
+
+def _announce(outcome: Outcome) -> None:
+    if outcome.reply and outcome.reply.usage:
+        format = outcome.composition.sent.format
+        replied.send(Outcome, format=format, usage=asdict(outcome.reply.usage))
+    if outcome.awaits_reply:
+        composed.send(Outcome, report=outcome.composition.answer["report"])
+
+
+class ByActivity(CursorPagination):
+    page_size = 100
+    ordering = ("-active_at", "id")
+
+
+class ByCreation(CursorPagination):
+    page_size = 100
+    ordering = "number"
+
+
+class ConversationsView(GenericAPIView[Any]):
+    pagination_class = ByActivity
+    filter_backends = ()
+
+    def get(self, request: Request) -> Response:
+        """Lists your conversations, most recently active first."""
+        found = ownership.conversations_of(caller_of(request))
+        if "user" in request.query_params:
+            found = found.filter(user=request.query_params["user"])
+        page = self.paginate_queryset(found) or []
+        return self.get_paginated_response([answers.conversation(row) for row in page])
+
+    @extend_schema(request=ConversationBody)
+    def post(self, request: Request) -> Response:
+        """Starts a conversation, or adopts an existing chat."""
+        body = validated(ConversationBody, request.data)
+        return _write(request, lambda: conversations.create(caller_of(request), body), 201)
+
+
+class ConversationView(APIView):
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(answers.conversation(ownership.conversation(caller_of(request), str(id))))
+
+    @extend_schema(request=ConversationChange)
+    def patch(self, request: Request, id: UUID) -> Response:
+        body = validated(ConversationChange, request.data)
+        return Response(
+            answers.conversation(conversations.change(caller_of(request), str(id), body))
+        )
+
+    def delete(self, request: Request, id: UUID) -> Response:
+        erasure.delete(caller_of(request), str(id))
+        return Response(status=204)
+
+
+class RebaseView(APIView):
+    @extend_schema(request=RebaseBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Makes the next turn build a new baseline, with any baseline fields changed."""
+        body = validated(RebaseBody, request.data)
+        return _write(request, lambda: conversations.rebase(caller_of(request), str(id), body))
+
+
+class TurnsView(GenericAPIView[Any]):
+    pagination_class = ByCreation
+    filter_backends = ()
+
+    def get(self, request: Request, id: UUID) -> Response:
+        """Lists the tree's turns, oldest first, or with `leaf` one branch from its root."""
+        found = ownership.conversation(caller_of(request), str(id)).turns.all()
+        if "leaf" in request.query_params:
+            leaf = _uuid(request.query_params["leaf"])
+            if not found.filter(id=leaf).exists():
+                raise Problem("not_found", f"This conversation has no turn '{leaf}'.")
+            found = found.filter(id__in=ancestry.ids(leaf))
+        return self.get_paginated_response(answers.turns(self.paginate_queryset(found) or []))
+
+    @extend_schema(request=TurnBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Adds a turn and composes its request."""
+        body = validated(TurnBody, request.data)
+        return _write(request, lambda: turns.add(caller_of(request), str(id), body), 201)
+
+
+def _uuid(text: str) -> str:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        raise Problem("invalid", "The parameter `leaf` takes the id of a turn.") from None
+
+
+class TurnView(APIView):
+    def get(self, request: Request, id: UUID) -> Response:
+        conversation = ownership.conversation_with(caller_of(request), str(id))
+        for turn in answers.turns(list(conversation.turns.filter(id=id))):
+            return Response(turn)
+        raise Problem("not_found", "The conversation has just been deleted.")
+
+
+class RequestView(APIView):
+    def get(self, request: Request, id: UUID) -> Response:
+        """The turn's latest request, rebuilt from what it recorded."""
+        branch = branches.load(ownership.conversation_with(caller_of(request), str(id)), str(id))
+        return Response(requests.latest(branch).answer)
+
+
+class SnapshotView(APIView):
+    def get(self, request: Request, id: UUID) -> Response:
+        """The turn's baseline and its whole branch, as a snapshot."""
+        conversation = ownership.conversation_with(caller_of(request), str(id))
+        branch = branches.load(conversation, str(id), cut=0)
+        whole = branch.history(0, with_leaf=True).turns
+        return Response(snapshots.write(branch.plan().baseline_parts, whole))
+
+
+class ReplyView(APIView):
+    @extend_schema(request=ReplyBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Stores the model's reply."""
+        body = validated(ReplyBody, request.data)
+        return _write(request, lambda: steps.reply(caller_of(request), str(id), body))
+
+
+class ToolResultsView(APIView):
+    @extend_schema(request=ResultsBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Stores tool results. With the last of them comes the next request."""
+        body = validated(ResultsBody, request.data)
+        return _write(request, lambda: steps.add_results(caller_of(request), str(id), body))
+
+
+class RetryView(APIView):
+    @extend_schema(request=RetryBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Composes the awaited request again, for another format, model or window."""
+        body = validated(RetryBody, request.data)
+        return _write(request, lambda: steps.retry(caller_of(request), str(id), body))
+
+
+class EditView(APIView):
+    @extend_schema(request=EditBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Adds a sibling with other input."""
+        body = validated(EditBody, request.data)
+        return _write(request, lambda: turns.replace_turn(caller_of(request), str(id), body), 201)
+
+
+class RegenerateView(APIView):
+    @extend_schema(request=RegenerateBody)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Adds a sibling with the same input."""
+        body = validated(RegenerateBody, request.data)
+        return _write(request, lambda: turns.replace_turn(caller_of(request), str(id), body), 201)
+
+
+class UserView(APIView):
+    def delete(self, request: Request, user: str) -> Response:
+        """Erases an end user's conversations and files."""
+        erasure.erase_user(caller_of(request), user)
+        return Response(status=204)
