@@ -4,7 +4,6 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from composition import bundles
-from composition.core.bundle import Bundle
 from composition.models import Release
 from composition.serializers.pickers import PickerEntrySerializer, WithPicker
 from facets.serializers import ModelSettingsSerializer
@@ -45,7 +44,7 @@ class ReleasedFacetSerializer(serializers.Serializer[Any]):
     settings = ModelSettingsSerializer()
 
 
-class ReleaseContentsSerializer(serializers.Serializer[Bundle]):
+class ReleaseContentsSerializer(serializers.Serializer[Any]):
     """As it was frozen, including snippets and facets that have been withdrawn since."""
 
     format = Text()
@@ -58,7 +57,7 @@ class ReleaseContentsSerializer(serializers.Serializer[Bundle]):
     settings = ModelSettingsSerializer()
     extra_body = Object()
     snippets = ReleasedSnippetSerializer(many=True)
-    facets = ReleasedFacetSerializer(many=True, source="facets.values")
+    facets = ReleasedFacetSerializer(many=True)
 
 
 class ReleaseSerializer(Restricted):
@@ -91,5 +90,7 @@ class ReleaseDetailSerializer(WithPicker, ReleaseSerializer):
     def to_representation(self, instance: Release) -> dict[str, Any]:
         data = super().to_representation(instance)
         if "contents" in self.fields:
-            data["contents"] = ReleaseContentsSerializer(bundles.load(instance.bundle_id)).data
+            bundle = bundles.load(instance.bundle_id)
+            contents = {**vars(bundle), "facets": bundle.facets.values()}
+            data["contents"] = self.fields["contents"].to_representation(contents)
         return data
