@@ -9,14 +9,14 @@ from composition import files
 from composition.models import File
 from composition.transfer import scalars
 from composition.transfer.source import invalid, shown
-from foundation.problems import suggestion
+from foundation.problems import Problem, suggestion
 
 _KEYS = ("name", "text", "base64")
 
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
-    """A file is the same file while its name and content are. `stored` is its row, if it has one."""
+    """Two are the same file if name and content are. `stored` is its row, if it has one."""
 
     name: str
     sha256: str
@@ -46,9 +46,14 @@ def read(given: dict[str, Any]) -> Attachment:
 
 
 def written(file: File) -> dict[str, str]:
+    try:
+        data = file.read()
+    except FileNotFoundError:
+        detail = f"The content of the file '{file.name}' is missing from the storage."
+        raise Problem("conflict", f"{detail} Upload it to its assistant again.") from None
     if file.kind == "text":
-        return {"name": file.name, "text": file.read().decode()}
-    return {"name": file.name, "base64": base64.encodebytes(file.read()).decode()}
+        return {"name": file.name, "text": data.decode()}
+    return {"name": file.name, "base64": base64.encodebytes(data).decode()}
 
 
 def _decoded(given: Any) -> bytes:

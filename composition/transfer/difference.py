@@ -35,6 +35,10 @@ class Change:
     after: Values
 
     @property
+    def identifier(self) -> str:
+        return str((self.after or self.before)["identifier"])
+
+    @property
     def action(self) -> Literal["create", "update", "delete"]:
         if not self.after:
             return "delete"

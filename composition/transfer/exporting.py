@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from composition.models import LibraryRevision
-from composition.transfer import attachments, records, table_writers, yaml_writer
+from composition.transfer import attachments, csv_writer, records, yaml_writer
 from composition.transfer.records import Values
 from composition.transfer.sections import (
     ASSISTANTS,
@@ -66,17 +66,21 @@ def _as_json(library: Library) -> bytes:
     return f"{json.dumps(_document(library), ensure_ascii=False, indent=2)}\n".encode()
 
 
+def _as_csv(library: Library) -> bytes:
+    return csv_writer.dump(library[SNIPPETS])
+
+
+def _as_xlsx(library: Library) -> bytes:
+    from composition.transfer import xlsx_writer  # openpyxl is slow to load, and seldom needed
+
+    return xlsx_writer.dump(library[SNIPPETS])
+
+
 FILE_TYPES = {
     "yaml": FileType("application/yaml", SECTIONS, _as_yaml),
     "json": FileType("application/json", SECTIONS, _as_json),
-    "csv": FileType(
-        "text/csv; charset=utf-8",
-        (SNIPPETS,),
-        lambda library: table_writers.as_csv(library[SNIPPETS]),
-    ),
+    "csv": FileType("text/csv; charset=utf-8", (SNIPPETS,), _as_csv),
     "xlsx": FileType(
-        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-        (SNIPPETS,),
-        lambda library: table_writers.as_xlsx(library[SNIPPETS]),
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", (SNIPPETS,), _as_xlsx
     ),
 }

@@ -24,7 +24,7 @@ class FieldChange(NamedTuple):
 
 
 def summary(difference: Difference, *, done: bool) -> str:
-    counts = Counter(change.action for change in difference.changes)
+    counts: Counter[str] = Counter(change.action for change in difference.changes)
     parts = [
         f"{counts[action]} {past if done else f'to {action}'}"
         for action, past in _DONE.items()
@@ -35,8 +35,8 @@ def summary(difference: Difference, *, done: bool) -> str:
 
 
 def heading(change: Change, *, done: bool) -> str:
-    identifier = (change.after or change.before)["identifier"]
-    return f"{_DONE[change.action] if done else change.action} {change.section.noun} {identifier}"
+    verb = _DONE[change.action] if done else change.action
+    return f"{verb} {change.section.noun} {change.identifier}"
 
 
 def field_changes(change: Change) -> Iterator[FieldChange]:

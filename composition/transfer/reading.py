@@ -6,14 +6,7 @@ The name settles only what the bytes leave open, which is mostly whose error to 
 import re
 from pathlib import PurePath
 
-from composition.transfer import (
-    csv_reader,
-    documents,
-    json_reader,
-    tables,
-    xlsx_reader,
-    yaml_reader,
-)
+from composition.transfer import csv_reader, documents, json_reader, tables, yaml_reader
 from composition.transfer.source import Source, invalid, shown
 from foundation import encodings, limits
 from foundation.problems import Problem
@@ -40,6 +33,8 @@ def _read(name: str, suffix: str, data: bytes) -> Source:
         limit = limits.LIBRARY_BYTES // limits.MEGABYTE
         raise Problem("too_large", f"The file is larger than {limit} MB.")
     if data.startswith(_ZIP):
+        from composition.transfer import xlsx_reader  # openpyxl is slow to load, and seldom needed
+
         return tables.source_of(name, xlsx_reader.rows(data))
     if data.startswith(_OLD_OFFICE):
         raise invalid("It is an old Excel file, or has a password. Save it as XLSX or CSV.")

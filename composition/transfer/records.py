@@ -48,6 +48,8 @@ def filled(section: Section, record: Record, values: Values) -> Record:
 def _value(record: Record, name: str, shape: Shape) -> Any:
     value = getattr(record, name)
     match shape:
+        case Shape.WORD:
+            return str(value)  # a default may be a member of an enumeration
         case Shape.TAGS:
             return tagging.tidy(value)
         case Shape.FACETS:

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 from composition.transfer.source import Unquoted, invalid, shown
 from foundation import jsontext
@@ -62,7 +63,7 @@ def flag(value: Any) -> bool:
 
 
 def integer(value: Any) -> int:
-    spelling = str(value).strip().replace("−", "-")
+    spelling = normalize("NFKC", str(value)).strip().replace("−", "-")
     if _ONE_OR_A_THOUSAND.fullmatch(spelling):
         raise invalid(
             f"'{spelling}' may have decimals or a thousands separator. "

@@ -1,5 +1,6 @@
 """What a reader makes of a file, whatever its type. Nothing in it has been validated yet."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -37,7 +38,7 @@ class Entry:
         """Where an error is, in words that lead a person to it."""
         lines = self.values.lines
         identifier = self.values.get("identifier")
-        line = lines.get(name) or min(lines.values(), default=None)
+        line = lines.get(re.split(r"[.[]", name)[0]) or next(iter(lines.values()), None)
         hints = [shown(identifier)] if identifier and isinstance(identifier, str) else []
         hints += [f"line {line}"] if line else []
         path = f"{self.path}, {shown(name)}" if name else self.path

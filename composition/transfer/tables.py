@@ -1,4 +1,4 @@
-"""Finds the snippets in the rows of a table."""
+"""Snippets as the rows of a table, whichever type of file holds it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,10 +6,11 @@ from typing import Any
 
 from composition.transfer import cells, json_reader
 from composition.transfer.cells import Cell, Row, Unreadable
+from composition.transfer.records import Values
 from composition.transfer.scalars import flag
 from composition.transfer.sections import SNIPPETS
 from composition.transfer.source import Entry, Fields, Source, invalid, shown, too_many_values
-from foundation import limits
+from foundation import jsontext, limits
 from foundation.problems import Problem, suggestion
 
 HEADER_ROWS = 100
@@ -44,6 +45,13 @@ def source_of(name: str, rows: Iterable[Row]) -> Source:
     for number, row in filled:
         table.add(number, row)
     return source
+
+
+def row_of(snippet: Values) -> list[str | int]:
+    """Defaults are written too, because what a table leaves out stays as it is."""
+    metadata = jsontext.as_text(snippet["metadata"]) if snippet["metadata"] else ""
+    values = {**snippet, "metadata": metadata}.values()
+    return [cells.escaped(value) if isinstance(value, str) else value for value in values]
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -98,7 +106,7 @@ class _Table:
 
     def add(self, number: int, row: list[Cell]) -> None:
         given = {name: row[at] if at < len(row) else "" for name, at in self.columns.items()}
-        if all(_COLUMNS.get(_letters(cell)) == name for name, cell in given.items()):
+        if len(given) > 1 and all(_COLUMNS.get(_letters(given[name])) == name for name in given):
             self.source.notes.append(f"Row {number} repeats the header and was skipped.")
             return
         entry = Entry(SNIPPETS, f"row {number}", Fields())

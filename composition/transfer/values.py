@@ -8,16 +8,16 @@ from composition.transfer import attachments, scalars
 from composition.transfer.sections import SECTIONS, Shape
 from composition.transfer.source import Entry, Fields, Source, Unquoted, invalid, shown
 from facets.settings import NAMES as SETTING_NAMES
+from facets.settings import Settings
 from foundation import jsontext, limits
 from foundation.problems import Problem, suggestion
 from snippets import tags as tagging
 
 REPEATED = "This key is given more than once."
 
+_NUMBERS = {int: scalars.integer, float: scalars.decimal}
 _SETTING_READERS: dict[str, Callable[[Any], Any]] = {
-    "max_output_tokens": scalars.integer,
-    "temperature": scalars.decimal,
-    "top_p": scalars.decimal,
+    name: _NUMBERS.get(kind, scalars.text) for name, kind in Settings.__annotations__.items()
 }
 
 
@@ -71,7 +71,7 @@ class EntryReader:
                     known = f" The settings are {', '.join(SETTING_NAMES)}."
                     raise invalid("Unknown setting." + (suggestion(name, SETTING_NAMES) or known))
                 if not scalars.is_null(value) and value != "":
-                    settings[name] = _SETTING_READERS.get(name, scalars.text)(value)
+                    settings[name] = _SETTING_READERS[name](value)
         return {name: settings[name] for name in SETTING_NAMES if name in settings}
 
     def _files(self, given: Any) -> list[attachments.Attachment]:
@@ -83,6 +83,9 @@ class EntryReader:
         for index, item in enumerate(given):
             with self._field(f"files[{index}]"):
                 files.append(attachments.read(_mapping(item)))
+        if sum(len(file.data) for file in files) > limits.ATTACHED_BYTES:
+            limit = limits.ATTACHED_BYTES // limits.MEGABYTE
+            raise invalid(f"Together the files are larger than {limit} MB.")
         return files
 
     def _advice(self, name: str) -> str:

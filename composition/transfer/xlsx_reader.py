@@ -8,11 +8,12 @@ from decimal import Decimal
 from functools import cached_property
 from io import BytesIO
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from zipfile import ZipFile
 
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
@@ -26,6 +27,7 @@ from foundation.problems import Problem
 _LAST_ROW = 1_048_576
 _PRECISE_DIGITS = 15
 _RETYPE = "Format the column as text and type the value again."
+_MERGED = re.compile(rb'<(?:\w{1,20}:)?mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 _FIXED_FORMAT = re.compile(r"[#,]*(0+)(?:\.(0+))?(%?)")
 
 
@@ -62,11 +64,11 @@ def _too_large() -> Problem:
 class _Reader(ExcelReader):
     def read_strings(self) -> None:
         """openpyxl's own drops every `x005F_`, after which escapes and text look the same."""
-        if part := self.package.find(SHARED_STRINGS):
+        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
             with self.archive.open(part.PartName[1:]) as stream:
                 for _, node in iterparse(stream):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(Text.from_tree(node).content)
+                        self.shared_strings.append(cast(Text, Text.from_tree(node)).content)
                         node.clear()
 
 
@@ -94,9 +96,31 @@ class _Workbook:
         table = list(self._rows(chosen[0]))[found[chosen[0]] :]
         # A workbook leaves out the empty cells at the end of a row.
         width = max(len(row) for _, row in table)
-        if width * len(table) > limits.JSON_VALUES:
+        self._charge(sum(width - len(row) for _, row in table), 0)
+        table = [(number, row + [""] * (width - len(row))) for number, row in table]
+        self._fill_merged(chosen[0], dict(table[1:]), width)
+        return table
+
+    def _fill_merged(self, sheet: Any, rows: dict[int, list[Cell]], width: int) -> None:
+        """A cell that is merged down several rows counts for each, but is saved in the first."""
+        # openpyxl reports merged cells only when it holds the whole workbook in memory.
+        with sheet._get_source() as stream:
+            ranges = _MERGED.findall(stream.read())
+        for column, first, _, last in (CellRange(found.decode()).bounds for found in ranges):
+            if first in rows and column <= width:
+                value = rows[first][column - 1]
+                self._charge(last - first, (last - first) * len(value))
+                for number in rows.keys() & range(first, last + 1):
+                    rows[number][column - 1] = value
+
+    def _charge(self, cells: int, characters: int) -> None:
+        """Sizes alone are no limit: one shared string may stand in any number of cells."""
+        self.cells += cells
+        self.characters += characters
+        if self.cells > limits.JSON_VALUES:
             raise too_many_values()
-        return [(number, row + [""] * (width - len(row))) for number, row in table]
+        if self.characters > limits.WORKBOOK_BYTES:
+            raise _too_large()
 
     def _open(self, *, results: bool) -> Any:
         reader = _Reader(BytesIO(self.data), read_only=True, data_only=results, keep_links=False)
@@ -111,18 +135,14 @@ class _Workbook:
         """openpyxl gives formulas or their results, so results are read only once one is needed."""
         results = None
         for number, row in _numbered(sheet):
-            self.cells += len(row)
-            if self.cells > limits.JSON_VALUES or number > _LAST_ROW:
+            if number > _LAST_ROW:
                 raise too_many_values()
             texts = [_text(cell) for cell in row]
             if any(cell.data_type == "f" for cell in row):
                 results = results or _numbered(self._results[sheet.title])
                 saved = next(other for at, other in results if at == number)
                 texts = [_computed(*pair) for pair in zip(row, saved, strict=True)]
-            # One shared string may stand in any number of cells.
-            self.characters += sum(map(len, texts))
-            if self.characters > limits.WORKBOOK_BYTES:
-                raise _too_large()
+            self._charge(len(texts), sum(map(len, texts)))
             while texts and texts[-1] == "":
                 texts.pop()
             if texts:

@@ -5,7 +5,7 @@ Reading events also lets a file be refused at the moment when it passes a limit.
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -21,12 +21,14 @@ _STANDARD = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": int, "float": float, "bool": bool, "null": type(None)}
 _QUOTE = "Put the value in quotes, or write | and continue on the next line, indented."
 _ADVICE = {
-    r"(^|[:-] )\s*\{\{": f"YAML reads a value that begins with {{{{ as a mapping. {_QUOTE}",
+    r"(^ *|[:-] +)\{\{": f"YAML reads a value that begins with {{{{ as a mapping. {_QUOTE}",
     r"^ *\t": "Indent with spaces, not tabs.",
-    r"^[ -]*\u00a0": "Indent with ordinary spaces, not no-break spaces.",
+    r"(^[ -]*|:)\u00a0": "YAML needs ordinary spaces, and there is a no-break space here.",
+    "[\x85\u2028\u2029]": "YAML ends a line at an invisible line separator. Delete it.",
+    "^```": "Delete the Markdown code fence.",
     r': "[^"]*\\': "Within double quotes a backslash starts an escape. Use single quotes.",
-    r""": [^\s"'{\[].*:( |$)""": f"A colon and a space end an unquoted value. {_QUOTE}",
-    r"(: |- |\[|, )[*&!%@`\[-]": f"The value begins with a sign that YAML reserves. {_QUOTE}",
+    r"""^[ -]*\w+: [^\s"'{\[].*:( |$)""": f"A colon ends unquoted text. {_QUOTE}",
+    r"(: |- |\[)([*&!%@`]|- |\[.*\] *\w)": f"YAML reserves the first sign. {_QUOTE}",
 }
 
 
@@ -50,12 +52,17 @@ def parse(text: str) -> Any:
 
 
 def _advice(text: str, line: int) -> str:
-    typed = "".join(text.split("\n", line + 1)[line : line + 1])[:500]
-    return next((f" {advice}" for sign, advice in _ADVICE.items() if re.search(sign, typed)), "")
+    """A parser often notices a mistake one line late, so the line above is searched too."""
+    lines = re.split("(?<=[\n\x85\u2028\u2029])", text, maxsplit=line + 1)[: line + 1]
+    for typed in reversed(lines[-2:]):
+        for sign, advice in _ADVICE.items():
+            if re.search(sign, typed[:500]):
+                return f" {advice}"
+    return ""
 
 
 def _error(event: yaml.Event, problem: str) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=cast(yaml.Mark, event.start_mark))
 
 
 class _Builder:
@@ -105,9 +112,7 @@ class _Builder:
             is_merge = key == "<<" and isinstance(key, Unquoted)
             value = self._node(next(self.events), levels - 1)
             if is_merge:
-                merged += value if isinstance(value, list) else [value]
-                if not all(isinstance(other, Fields) for other in merged):
-                    raise _error(event, "<< takes a mapping or a list of mappings")
+                merged += _merged(event, value)
             else:
                 fields.add(str(key), value)
                 fields.lines[str(key)] = event.start_mark.line + 1 if event.start_mark else 0
@@ -137,6 +142,13 @@ class _Builder:
             _check_depth(levels)
             for item in [*value, *value.values()] if isinstance(value, dict) else value:
                 self._charge(item, levels - 1)
+
+
+def _merged(event: yaml.Event, value: Any) -> list[Fields]:
+    mappings = value if isinstance(value, list) else [value]
+    if not all(isinstance(mapping, Fields) for mapping in mappings):
+        raise _error(event, "<< takes a mapping or a list of mappings")
+    return mappings
 
 
 def _check_depth(levels: int) -> None:

@@ -1,6 +1,5 @@
-"""Snippets as CSV and XLSX. Every cell is written, because a missing column changes nothing."""
+"""Snippets as a workbook whose cells are typed, so that no text in it is a formula."""
 
-import csv
 import io
 from collections.abc import Iterator
 from datetime import datetime
@@ -11,10 +10,9 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font
 from openpyxl.writer.excel import ExcelWriter
 
-from composition.transfer import cells, xlsx_reader
+from composition.transfer import cells, tables, xlsx_reader
 from composition.transfer.records import Values
 from composition.transfer.sections import SNIPPETS
-from foundation import jsontext
 from foundation.problems import FieldError, Problem
 
 _CELL_LENGTH = 32_767
@@ -23,17 +21,7 @@ _WIDTHS = {"identifier": 28, "name": 28, "description": 36, "tags": 28, "text": 
 _NO_DATE = datetime(1980, 1, 1)
 
 
-def as_csv(snippets: list[Values]) -> bytes:
-    stream = io.StringIO()
-    csv.writer(stream).writerow(SNIPPETS.fields)
-    # All text is quoted, so that a program that also splits at semicolons finds no new cell in it.
-    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_for_csv, _row(snippet)) for snippet in snippets)
-    # Without the mark, Excel reads the file in the system's code page.
-    return stream.getvalue().encode("utf-8-sig")
-
-
-def as_xlsx(snippets: list[Values]) -> bytes:
+def dump(snippets: list[Values]) -> bytes:
     if errors := list(_too_long(snippets)):
         raise Problem("too_large", "XLSX cannot hold these snippets. Export CSV or YAML.", errors)
     workbook = Workbook()
@@ -49,28 +37,16 @@ def as_xlsx(snippets: list[Values]) -> bytes:
             dimension.number_format = "@"  # so that what is typed into new rows stays text too
     alignment = Alignment(vertical="top", wrap_text=True)
     for number, snippet in enumerate(snippets, 2):
-        for column, value in enumerate(_row(snippet), 1):
+        for column, value in enumerate(tables.row_of(snippet), 1):
             _fill(sheet.cell(number, column), value, alignment)
     data = _packed(workbook)
     xlsx_reader.check_size(data)
     return data
 
 
-def _row(snippet: Values) -> list[str | int]:
-    metadata = jsontext.as_text(snippet["metadata"]) if snippet["metadata"] else ""
-    values = {**snippet, "metadata": metadata}.values()
-    return [cells.escaped(value) if isinstance(value, str) else value for value in values]
-
-
-def _for_csv(value: str | int) -> str | int:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return cells.guarded(value) if isinstance(value, str) else value
-
-
 def _too_long(snippets: list[Values]) -> Iterator[FieldError]:
     for snippet in snippets:
-        for name, value in zip(SNIPPETS.fields, _row(snippet), strict=True):
+        for name, value in zip(SNIPPETS.fields, tables.row_of(snippet), strict=True):
             if (length := len(str(value).encode("utf-16-le")) // 2) > _CELL_LENGTH:
                 detail = f"This takes {length:,} characters, and a cell holds {_CELL_LENGTH:,}."
                 yield FieldError(f"snippet {snippet['identifier']}, {name}", detail)
