@@ -1,9 +1,10 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularSwaggerView
 
 from config.http import health, metrics, pages
+from config.openapi.views import SchemaView
 
 api: list[URLPattern | URLResolver] = [
     # The busiest routes come first, because patterns are tried in order.
@@ -11,7 +12,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("conversations.urls")),
     path("", include("snippets.urls")),
     path("", include("facets.urls")),
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("schema/", SchemaView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
 ]
 

@@ -1,6 +1,16 @@
-from django.urls import path
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
 
 from conversations import views
+
+
+class Text(StringConverter):
+    """Any text. Every user that can be stored must be erasable, even one with a line break."""
+
+    regex = r"[\s\S]+"
+
+
+register_converter(Text, "text")
 
 urlpatterns = [
     path("conversations/<uuid:id>/turns/", views.TurnsView.as_view(), name="turns"),
@@ -15,5 +25,5 @@ urlpatterns = [
     path("turns/<uuid:id>/regenerate/", views.RegenerateView.as_view(), name="turn-regenerate"),
     path("turns/<uuid:id>/request/", views.RequestView.as_view(), name="turn-request"),
     path("turns/<uuid:id>/snapshot/", views.SnapshotView.as_view(), name="turn-snapshot"),
-    path("users/<path:user>/", views.UserView.as_view(), name="user"),
+    path("users/<text:user>/", views.UserView.as_view(), name="user"),
 ]

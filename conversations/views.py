@@ -1,21 +1,32 @@
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.generics import GenericAPIView
-from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from composition.schemas.answers import Composition
 from composition.signals import composed
-from conversations import ancestry, answers, branches, idempotency, ownership, requests, snapshots
+from conversations import (
+    ancestry,
+    answer_schemas,
+    answers,
+    branches,
+    idempotency,
+    ownership,
+    requests,
+    snapshots,
+)
+from conversations.answer_schemas import ComposedTurn
 from conversations.answers import Outcome
 from conversations.idempotency import Written
 from conversations.models import Conversation
 from conversations.operations import conversations, erasure, steps, turns
+from conversations.pagination import ByActivity, ByCreation
 from conversations.schemas import (
     ConversationBody,
     ConversationChange,
@@ -29,8 +40,26 @@ from conversations.schemas import (
 )
 from conversations.signals import replied
 from foundation.problems import Problem
-from foundation.schemas import validated
+from foundation.schemas import Schema, validated
 from foundation.views import caller_of
+
+Handler = TypeVar("Handler", bound=Callable[..., Response])
+
+_IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    {"type": "string", "pattern": "^[ -~]+$", "maxLength": idempotency.MAX_LENGTH},
+    OpenApiParameter.HEADER,
+    description="For 24 hours, a repeat of a success with this key gets the same answer.",
+)
+_USER = OpenApiParameter("user", description="Only this end user's.")
+_LEAF = OpenApiParameter("leaf", UUID, description="Only the branch that ends in this turn.")
+
+
+def _post(
+    name: str, body: type[Schema], answer: type[Any], status: int = 200
+) -> Callable[[Handler], Handler]:
+    """Describes a route that runs through `_write`."""
+    return extend_schema(name, [_IDEMPOTENCY_KEY], request=body, responses={status: answer})
 
 
 def _write(request: Request, write: Callable[[], Written], status: int = 200) -> Response:
@@ -56,20 +85,11 @@ def _announce(outcome: Outcome) -> None:
         composed.send(Outcome, report=outcome.composition.answer["report"])
 
 
-class ByActivity(CursorPagination):
-    page_size = 100
-    ordering = ("-active_at", "id")
-
-
-class ByCreation(CursorPagination):
-    page_size = 100
-    ordering = "number"
-
-
 class ConversationsView(GenericAPIView[Any]):
     pagination_class = ByActivity
     filter_backends = ()
 
+    @extend_schema("conversations_list", [_USER], responses=answer_schemas.Conversation)
     def get(self, request: Request) -> Response:
         """Lists your conversations, most recently active first."""
         found = ownership.conversations_of(caller_of(request))
@@ -78,7 +98,7 @@ class ConversationsView(GenericAPIView[Any]):
         page = self.paginate_queryset(found) or []
         return self.get_paginated_response([answers.conversation(row) for row in page])
 
-    @extend_schema(request=ConversationBody)
+    @_post("conversations_create", ConversationBody, answer_schemas.Conversation, 201)
     def post(self, request: Request) -> Response:
         """Starts a conversation, or adopts an existing chat."""
         body = validated(ConversationBody, request.data)
@@ -86,23 +106,25 @@ class ConversationsView(GenericAPIView[Any]):
 
 
 class ConversationView(APIView):
+    @extend_schema(responses=answer_schemas.Conversation)
     def get(self, request: Request, id: UUID) -> Response:
         return Response(answers.conversation(ownership.conversation(caller_of(request), str(id))))
 
-    @extend_schema(request=ConversationChange)
+    @extend_schema(request=ConversationChange, responses=answer_schemas.Conversation)
     def patch(self, request: Request, id: UUID) -> Response:
         body = validated(ConversationChange, request.data)
         return Response(
             answers.conversation(conversations.change(caller_of(request), str(id), body))
         )
 
+    @extend_schema(responses={204: None})
     def delete(self, request: Request, id: UUID) -> Response:
         erasure.delete(caller_of(request), str(id))
         return Response(status=204)
 
 
 class RebaseView(APIView):
-    @extend_schema(request=RebaseBody)
+    @_post("conversations_rebase", RebaseBody, answer_schemas.Conversation)
     def post(self, request: Request, id: UUID) -> Response:
         """Makes the next turn build a new baseline, with any baseline fields changed."""
         body = validated(RebaseBody, request.data)
@@ -113,6 +135,7 @@ class TurnsView(GenericAPIView[Any]):
     pagination_class = ByCreation
     filter_backends = ()
 
+    @extend_schema("turns_list", [_LEAF], responses=answer_schemas.Turn)
     def get(self, request: Request, id: UUID) -> Response:
         """Lists the tree's turns, oldest first, or with `leaf` one branch from its root."""
         found = ownership.conversation(caller_of(request), str(id)).turns.all()
@@ -123,7 +146,7 @@ class TurnsView(GenericAPIView[Any]):
             found = found.filter(id__in=ancestry.ids(leaf))
         return self.get_paginated_response(answers.turns(self.paginate_queryset(found) or []))
 
-    @extend_schema(request=TurnBody)
+    @_post("turns_create", TurnBody, ComposedTurn, 201)
     def post(self, request: Request, id: UUID) -> Response:
         """Adds a turn and composes its request."""
         body = validated(TurnBody, request.data)
@@ -134,10 +157,11 @@ def _uuid(text: str) -> str:
     try:
         return str(UUID(text))
     except ValueError:
-        raise Problem("invalid", "The parameter `leaf` takes the id of a turn.") from None
+        raise Problem.at("/leaf", "?leaf= takes the id of a turn.") from None
 
 
 class TurnView(APIView):
+    @extend_schema(responses=answer_schemas.Turn)
     def get(self, request: Request, id: UUID) -> Response:
         conversation = ownership.conversation_with(caller_of(request), str(id))
         for turn in answers.turns(list(conversation.turns.filter(id=id))):
@@ -146,6 +170,7 @@ class TurnView(APIView):
 
 
 class RequestView(APIView):
+    @extend_schema("turns_request", responses=Composition)
     def get(self, request: Request, id: UUID) -> Response:
         """The turn's latest request, rebuilt from what it recorded."""
         branch = branches.load(ownership.conversation_with(caller_of(request), str(id)), str(id))
@@ -153,6 +178,7 @@ class RequestView(APIView):
 
 
 class SnapshotView(APIView):
+    @extend_schema("turns_snapshot", responses=snapshots.Snapshot)
     def get(self, request: Request, id: UUID) -> Response:
         """The turn's baseline and its whole branch, as a snapshot."""
         conversation = ownership.conversation_with(caller_of(request), str(id))
@@ -162,7 +188,7 @@ class SnapshotView(APIView):
 
 
 class ReplyView(APIView):
-    @extend_schema(request=ReplyBody)
+    @_post("turns_reply", ReplyBody, ComposedTurn)
     def post(self, request: Request, id: UUID) -> Response:
         """Stores the model's reply."""
         body = validated(ReplyBody, request.data)
@@ -170,7 +196,7 @@ class ReplyView(APIView):
 
 
 class ToolResultsView(APIView):
-    @extend_schema(request=ResultsBody)
+    @_post("turns_tool_results", ResultsBody, ComposedTurn)
     def post(self, request: Request, id: UUID) -> Response:
         """Stores tool results. With the last of them comes the next request."""
         body = validated(ResultsBody, request.data)
@@ -178,7 +204,7 @@ class ToolResultsView(APIView):
 
 
 class RetryView(APIView):
-    @extend_schema(request=RetryBody)
+    @_post("turns_retry", RetryBody, ComposedTurn)
     def post(self, request: Request, id: UUID) -> Response:
         """Composes the awaited request again, for another format, model or window."""
         body = validated(RetryBody, request.data)
@@ -186,7 +212,7 @@ class RetryView(APIView):
 
 
 class EditView(APIView):
-    @extend_schema(request=EditBody)
+    @_post("turns_edit", EditBody, ComposedTurn, 201)
     def post(self, request: Request, id: UUID) -> Response:
         """Adds a sibling with other input."""
         body = validated(EditBody, request.data)
@@ -194,7 +220,7 @@ class EditView(APIView):
 
 
 class RegenerateView(APIView):
-    @extend_schema(request=RegenerateBody)
+    @_post("turns_regenerate", RegenerateBody, ComposedTurn, 201)
     def post(self, request: Request, id: UUID) -> Response:
         """Adds a sibling with the same input."""
         body = validated(RegenerateBody, request.data)
@@ -202,6 +228,7 @@ class RegenerateView(APIView):
 
 
 class UserView(APIView):
+    @extend_schema("users_erase", responses={204: None})
     def delete(self, request: Request, user: str) -> Response:
         """Erases an end user's conversations and files."""
         erasure.erase_user(caller_of(request), user)

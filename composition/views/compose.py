@@ -4,13 +4,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from composition import signals, stateless
+from composition.schemas.answers import Composition
 from composition.schemas.fields import ComposeBody
 from foundation.schemas import validated
 from foundation.views import caller_of
 
 
 class ComposeView(APIView):
-    @extend_schema(request=ComposeBody)
+    @extend_schema("compose", request=ComposeBody, responses=Composition)
     def post(self, request: Request) -> Response:
         """Composes a request from the chat that you send. Nothing is stored."""
         answer = stateless.compose(validated(ComposeBody, request.data), caller_of(request)).answer

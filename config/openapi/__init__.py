@@ -1,0 +1,1 @@
+"""The OpenAPI schema. `make schema` writes it to docs/openapi.yaml."""

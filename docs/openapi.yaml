@@ -1,0 +1,6193 @@
+openapi: 3.1.0
+info:
+  title: Facetry
+  version: '1'
+  description: |
+    Facetry composes the exact request body for an LLM provider, from edited snippets and a stored
+    conversation. You send that body with the vendor's own SDK, and post the reply back.
+
+    To try it, press **Authorize** and paste a key. Then call `compose/`, or create a conversation, add
+    a turn and store its reply.
+
+    Errors are problem details (RFC 9457) with a stable `code`. Statuses, causes and codes are open
+    sets, and answers may gain fields: accept what you do not know.
+paths:
+  /api/v1/assistants/:
+    get:
+      operationId: assistants_list
+      description: Assistants. A service sees their names and descriptions.
+      summary: List assistants
+      parameters:
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Text to find, in any case.
+      - name: limit
+        in: query
+        required: false
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        in: query
+        required: false
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      - in: query
+        name: all
+        schema:
+          type: boolean
+        description: Also what services never see. Needs the editor or operator role.
+      tags:
+      - assistants
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedAssistantList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: assistants_create
+      description: Assistants. A service sees their names and descriptions.
+      summary: Create an assistant
+      tags:
+      - assistants
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AssistantRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Assistant'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/assistants/{identifier}/:
+    get:
+      operationId: assistants_retrieve
+      description: Assistants. A service sees their names and descriptions.
+      summary: Read an assistant
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - assistants
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Assistant'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: assistants_partial_update
+      description: Assistants. A service sees their names and descriptions.
+      summary: Change an assistant
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - assistants
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedAssistantRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Assistant'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: assistants_destroy
+      description: Assistants. A service sees their names and descriptions.
+      summary: Delete an assistant
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - assistants
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/compose/:
+    post:
+      operationId: compose
+      description: Composes a request from the chat that you send. Nothing is stored.
+      summary: Compose a request
+      tags:
+      - compose
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ComposeRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Composition'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/:
+    get:
+      operationId: configurations_list
+      description: Configurations. A service sees the active ones as it is served
+        them, without prompts.
+      summary: List configurations
+      parameters:
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Text to find, in any case.
+      - name: limit
+        in: query
+        required: false
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        in: query
+        required: false
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      - in: query
+        name: all
+        schema:
+          type: boolean
+        description: Also what services never see. Needs the editor or operator role.
+      tags:
+      - configurations
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedConfigurationList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: configurations_create
+      description: Configurations. A service sees the active ones as it is served
+        them, without prompts.
+      summary: Create a configuration
+      tags:
+      - configurations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ConfigurationRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Configuration'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/{identifier}/:
+    get:
+      operationId: configurations_retrieve
+      description: Configurations. A service sees the active ones as it is served
+        them, without prompts.
+      summary: Read a configuration
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - configurations
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Configuration'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: configurations_partial_update
+      description: Configurations. A service sees the active ones as it is served
+        them, without prompts.
+      summary: Change a configuration
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - configurations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedConfigurationRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Configuration'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: configurations_destroy
+      description: Configurations. A service sees the active ones as it is served
+        them, without prompts.
+      summary: Delete a configuration
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - configurations
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/{identifier}/labels/{label}/:
+    put:
+      operationId: labels_update
+      description: Points the label at a release. Requests get `production` unless
+        they ask otherwise.
+      summary: Set or move a label
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: label
+        schema:
+          type: string
+        required: true
+      tags:
+      - releases
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LabelRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Label'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: labels_destroy
+      description: Removes the label. Without `production`, requests get the current
+        records again.
+      summary: Remove a label
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: label
+        schema:
+          type: string
+        required: true
+      tags:
+      - releases
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/{identifier}/rebase/:
+    post:
+      operationId: configurations_rebase
+      description: Every conversation on the configuration takes a new baseline at
+        its next turn.
+      summary: Rebase all of its conversations
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - configurations
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rebase'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/{identifier}/releases/:
+    get:
+      operationId: releases_list
+      description: A configuration's releases, newest first.
+      summary: List releases
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      - name: limit
+        in: query
+        required: false
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        in: query
+        required: false
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      tags:
+      - releases
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedReleaseList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: releases_create
+      description: Freezes the current records as the next release. No label moves.
+      summary: Publish a release
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - releases
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PublicationRequest'
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Release'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/{identifier}/releases/{number}/:
+    get:
+      operationId: releases_retrieve
+      description: One release. A service sees its `picker`, but not its `contents`.
+      summary: Read a release
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: number
+        schema:
+          type: integer
+        required: true
+      tags:
+      - releases
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReleaseDetail'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/conversations/:
+    get:
+      operationId: conversations_list
+      description: Lists your conversations, most recently active first.
+      summary: List conversations
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: From the `next` or `previous` of another page.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: user
+        schema:
+          type: string
+        description: Only this end user's.
+      tags:
+      - conversations
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedConversationList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: conversations_create
+      description: Starts a conversation, or adopts an existing chat.
+      summary: Start or adopt a conversation
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - conversations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ConversationRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversation'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/conversations/{id}/:
+    get:
+      operationId: conversations_retrieve
+      summary: Read a conversation
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - conversations
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversation'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: conversations_partial_update
+      summary: Change its title, metadata or head
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - conversations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedConversationChangeRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversation'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: conversations_destroy
+      summary: Delete a conversation
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - conversations
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/conversations/{id}/rebase/:
+    post:
+      operationId: conversations_rebase
+      description: Makes the next turn build a new baseline, with any baseline fields
+        changed.
+      summary: Rebase a conversation
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - conversations
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RebaseRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversation'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/conversations/{id}/turns/:
+    get:
+      operationId: turns_list
+      description: Lists the tree's turns, oldest first, or with `leaf` one branch
+        from its root.
+      summary: List turns
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - name: cursor
+        required: false
+        in: query
+        description: From the `next` or `previous` of another page.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: Number of results to return per page.
+        schema:
+          type: integer
+      - in: query
+        name: leaf
+        schema:
+          type: string
+          format: uuid
+        description: Only the branch that ends in this turn.
+      tags:
+      - turns
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTurnList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: turns_create
+      description: Adds a turn and composes its request.
+      summary: Add a turn
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TurnRequest'
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComposedTurn'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/facets/:
+    get:
+      operationId: facets_list
+      description: Facets. A service sees the active ones that are not hidden, without
+        prompts or settings.
+      summary: List facets
+      parameters:
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Text to find, in any case.
+      - in: query
+        name: kind
+        schema:
+          type: string
+          examples:
+          - normal
+          - hidden
+          - action
+          enum:
+          - action
+          - hidden
+          - normal
+        description: |-
+          * `normal` - Normal: the user switches it on
+          * `hidden` - Hidden: always on, users never see it
+          * `action` - Action: for one turn only
+      - name: limit
+        in: query
+        required: false
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        in: query
+        required: false
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      - in: query
+        name: all
+        schema:
+          type: boolean
+        description: Also what services never see. Needs the editor or operator role.
+      tags:
+      - facets
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedFacetList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: facets_create
+      description: Facets. A service sees the active ones that are not hidden, without
+        prompts or settings.
+      summary: Create a facet
+      tags:
+      - facets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FacetRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Facet'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/facets/{identifier}/:
+    get:
+      operationId: facets_retrieve
+      description: Facets. A service sees the active ones that are not hidden, without
+        prompts or settings.
+      summary: Read a facet
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - facets
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Facet'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: facets_partial_update
+      description: Facets. A service sees the active ones that are not hidden, without
+        prompts or settings.
+      summary: Change a facet
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - facets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedFacetRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Facet'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: facets_destroy
+      description: Facets. A service sees the active ones that are not hidden, without
+        prompts or settings.
+      summary: Delete a facet
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - facets
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/files/:
+    post:
+      operationId: files_create
+      description: Uploads a file. Its type comes from its bytes.
+      summary: Upload a file
+      tags:
+      - files
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/File'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/files/{id}/:
+    get:
+      operationId: files_retrieve
+      description: Describes a file. Its content is never served.
+      summary: Describe a file
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - files
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/File'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: files_destroy
+      description: Deletes a file that no conversation or assistant uses.
+      summary: Delete a file
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - files
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/sections/:
+    post:
+      operationId: sections_create
+      description: Live snippets as labelled blocks, for a prompt that the caller
+        assembles itself.
+      summary: Render sections
+      tags:
+      - sections
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SectionsRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SectionsText'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/snippets/:
+    get:
+      operationId: snippets_list
+      description: 'Prompt fragments. A service sees the live ones: active and not
+        hidden.'
+      summary: List snippets
+      parameters:
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Text to find, in any case.
+      - in: query
+        name: tag
+        schema:
+          type: string
+        description: One or more tags, separated by commas or repeated. The answer
+          is what a configuration with these tags selects, in its order.
+      - name: limit
+        in: query
+        required: false
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        in: query
+        required: false
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      - in: query
+        name: all
+        schema:
+          type: boolean
+        description: Also what services never see. Needs the editor or operator role.
+      tags:
+      - snippets
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSnippetList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: snippets_create
+      description: 'Prompt fragments. A service sees the live ones: active and not
+        hidden.'
+      summary: Create a snippet
+      tags:
+      - snippets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SnippetRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Snippet'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/snippets/{identifier}/:
+    get:
+      operationId: snippets_retrieve
+      description: 'Prompt fragments. A service sees the live ones: active and not
+        hidden.'
+      summary: Read a snippet
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - snippets
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Snippet'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: snippets_partial_update
+      description: 'Prompt fragments. A service sees the live ones: active and not
+        hidden.'
+      summary: Change a snippet
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - snippets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedSnippetRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Snippet'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: snippets_destroy
+      description: 'Prompt fragments. A service sees the live ones: active and not
+        hidden.'
+      summary: Delete a snippet
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - snippets
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/tags/:
+    get:
+      operationId: tags_list
+      description: Each tag that a live snippet carries or an active configuration
+        selects.
+      summary: List tags
+      parameters:
+      - name: limit
+        in: query
+        required: false
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        in: query
+        required: false
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      tags:
+      - tags
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTagList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/:
+    get:
+      operationId: turns_retrieve
+      summary: Read a turn
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - turns
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Turn'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/edit/:
+    post:
+      operationId: turns_edit
+      description: Adds a sibling with other input.
+      summary: Edit a turn
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EditRequest'
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComposedTurn'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/regenerate/:
+    post:
+      operationId: turns_regenerate
+      description: Adds a sibling with the same input.
+      summary: Regenerate a turn
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RegenerateRequest'
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComposedTurn'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/reply/:
+    post:
+      operationId: turns_reply
+      description: Stores the model's reply.
+      summary: Store the model's reply
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReplyRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComposedTurn'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/request/:
+    get:
+      operationId: turns_request
+      description: The turn's latest request, rebuilt from what it recorded.
+      summary: Rebuild the latest request
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - turns
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Composition'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/retry/:
+    post:
+      operationId: turns_retry
+      description: Composes the awaited request again, for another format, model or
+        window.
+      summary: Fail over to another model
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RetryRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComposedTurn'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/snapshot/:
+    get:
+      operationId: turns_snapshot
+      description: The turn's baseline and its whole branch, as a snapshot.
+      summary: Export a branch
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - turns
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Snapshot'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/tool-results/:
+    post:
+      operationId: turns_tool_results
+      description: Stores tool results. With the last of them comes the next request.
+      summary: Store tool results
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ResultsRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComposedTurn'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/users/{user}/:
+    delete:
+      operationId: users_erase
+      description: Erases an end user's conversations and files.
+      summary: Erase an end user
+      parameters:
+      - in: path
+        name: user
+        schema:
+          type: string
+          pattern: ^[\s\S]+$
+        required: true
+      tags:
+      - users
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+components:
+  schemas:
+    Action:
+      properties:
+        identifier:
+          type: string
+        args:
+          additionalProperties:
+            type: string
+          type: object
+      required:
+      - identifier
+      - args
+      title: Action
+      type: object
+    ActionField:
+      additionalProperties: false
+      properties:
+        identifier:
+          maxLength: 100
+          type: string
+        args:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - type: string
+              - type: boolean
+              - type: integer
+              - type: number
+            maxProperties: 1000
+            type: object
+          - type: 'null'
+      required:
+      - identifier
+      title: ActionField
+      type: object
+    Assistant:
+      type: object
+      properties:
+        identifier:
+          type: string
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        prompt:
+          type: string
+          description: Follows the configuration's prompt when a service names this
+            assistant.
+        files:
+          type: array
+          items:
+            type: string
+            format: uuid
+          description: 'In the order in which they are sent: your own uploads, or
+            files that it has.'
+          maxItems: 100
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+          title: Last changed
+      required:
+      - description
+      - identifier
+      - name
+      - updated_at
+      examples:
+      - identifier: billing
+        name: Billing
+        description: For invoices.
+        updated_at: '2026-12-01T09:30:00.000000Z'
+    AssistantMessage:
+      additionalProperties: false
+      description: The SDK's dump of a reply's message is accepted. Its text and calls
+        are used.
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Ignored.
+        role:
+          const: assistant
+          type: string
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  refusal: '#/components/schemas/RefusalPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/RefusalPart'
+            type: array
+          - type: 'null'
+        refusal:
+          anyOf:
+          - type: string
+          - type: 'null'
+        tool_calls:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/MessageCall'
+            maxItems: 512
+            type: array
+          - type: 'null'
+        annotations:
+          anyOf:
+          - items: {}
+            type: array
+          - type: 'null'
+        reasoning:
+          anyOf:
+          - type: string
+          - type: 'null'
+        reasoning_content:
+          anyOf:
+          - type: string
+          - type: 'null'
+        audio:
+          type: 'null'
+        function_call:
+          type: 'null'
+      required:
+      - role
+      title: AssistantMessage
+      type: object
+    AssistantRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        prompt:
+          type: string
+          description: Follows the configuration's prompt when a service names this
+            assistant.
+        files:
+          type: array
+          items:
+            type: string
+            format: uuid
+          description: 'In the order in which they are sent: your own uploads, or
+            files that it has.'
+          maxItems: 100
+      required:
+      - identifier
+      examples:
+      - identifier: returns
+        prompt: You explain how to return a bicycle.
+    AudioPart:
+      additionalProperties: false
+      description: Refused as `unsupported_content`.
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        type:
+          const: input_audio
+          type: string
+        input_audio:
+          additionalProperties: true
+          type: object
+      required:
+      - type
+      - input_audio
+      title: AudioPart
+      type: object
+    CallField:
+      additionalProperties: false
+      properties:
+        id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Left out: Facetry supplies one.'
+        name:
+          minLength: 1
+          type: string
+        arguments:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: string
+          - type: 'null'
+      required:
+      - name
+      title: CallField
+      type: object
+    CalledFunction:
+      additionalProperties: false
+      properties:
+        name:
+          minLength: 1
+          type: string
+        arguments:
+          anyOf:
+          - type: string
+          - additionalProperties: true
+            type: object
+          default: '{}'
+      required:
+      - name
+      title: CalledFunction
+      type: object
+    ComposeRequest:
+      additionalProperties: false
+      properties:
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+        task_results:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/TaskResultField'
+            maxItems: 100
+            type: array
+          - type: 'null'
+        files:
+          anyOf:
+          - items:
+              format: uuid
+              type: string
+            maxItems: 100
+            type: array
+          - type: 'null'
+        format:
+          anyOf:
+          - enum:
+            - openai-chat
+            - openai-compatible
+            - openai-responses
+            - anthropic
+            - gemini
+            type: string
+          - type: 'null'
+        model:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        context_window:
+          anyOf:
+          - maximum: 100000000
+            minimum: 1
+            type: integer
+          - type: 'null'
+        facets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 200
+            type: array
+          - type: 'null'
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        tools:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ToolField'
+            maxItems: 512
+            type: array
+          - type: 'null'
+        action:
+          anyOf:
+          - $ref: '#/components/schemas/ActionField'
+          - type: 'null'
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SettingsField'
+          - type: 'null'
+        tool_choice:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: '`auto`, `none`, `required` or a tool''s name.'
+        output_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema.
+        explain:
+          default: false
+          description: Adds `report.parts`.
+          type: boolean
+        strict:
+          default: false
+          description: Turns warnings about the library into `strict_warning`.
+          type: boolean
+        release:
+          anyOf:
+          - type: integer
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A release number, a label or `draft`.
+        assistant:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        variables:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - type: string
+              - type: boolean
+              - type: integer
+              - type: number
+            maxProperties: 1000
+            type: object
+          - type: 'null'
+        system_prompt:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Replaces the configuration's prompt and keeps its snippets.
+        snippets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 500
+            type: array
+          - type: 'null'
+          description: Forced snippets, which follow the selected ones.
+        configuration:
+          maxLength: 100
+          type: string
+        messages:
+          anyOf:
+          - items:
+              discriminator:
+                mapping:
+                  assistant: '#/components/schemas/AssistantMessage'
+                  developer: '#/components/schemas/SystemMessage'
+                  system: '#/components/schemas/SystemMessage'
+                  tool: '#/components/schemas/ToolMessage'
+                  user: '#/components/schemas/UserMessage'
+                propertyName: role
+              oneOf:
+              - $ref: '#/components/schemas/SystemMessage'
+              - $ref: '#/components/schemas/UserMessage'
+              - $ref: '#/components/schemas/AssistantMessage'
+              - $ref: '#/components/schemas/ToolMessage'
+            maxItems: 50000
+            type: array
+          - type: 'null'
+          description: The chat so far. Without other input, it ends with the input.
+      required:
+      - configuration
+      type: object
+      examples:
+      - configuration: support
+        content: Where is my order?
+    ComposedTurn:
+      description: A turn, with its latest composition.
+      properties:
+        id:
+          format: uuid
+          type: string
+        conversation:
+          format: uuid
+          type: string
+        parent:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+        siblings:
+          description: 'The parent''s children, oldest first: this one too.'
+          items:
+            format: uuid
+            type: string
+          type: array
+        created_at:
+          format: date-time
+          type: string
+        status:
+          description: 'An open set: `awaiting_reply`, `awaiting_tool_results`, `complete`,
+            `interrupted`.'
+          examples:
+          - awaiting_reply
+          - awaiting_tool_results
+          - complete
+          - interrupted
+          type: string
+        input:
+          $ref: '#/components/schemas/Input'
+        facets:
+          items:
+            type: string
+          type: array
+        action:
+          anyOf:
+          - $ref: '#/components/schemas/Action'
+          - type: 'null'
+        steps:
+          items:
+            $ref: '#/components/schemas/Step'
+          type: array
+        step:
+          description: How many steps there are. Send it with the next reply.
+          type: integer
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Of the last reply.
+        tool_calls:
+          description: Those that still need a result.
+          items:
+            $ref: '#/components/schemas/ToolCall'
+          type: array
+        format:
+          description: 'An open set: `openai-chat`, `openai-compatible`, `openai-responses`,
+            `anthropic`, `gemini`.'
+          examples:
+          - openai-chat
+          - openai-compatible
+          - openai-responses
+          - anthropic
+          - gemini
+          type: string
+        model:
+          type: string
+        request:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: The body to send to the provider. Null unless the status is
+            `awaiting_reply`.
+        report:
+          $ref: '#/components/schemas/Report'
+      required:
+      - id
+      - conversation
+      - parent
+      - siblings
+      - created_at
+      - status
+      - input
+      - facets
+      - action
+      - steps
+      - step
+      - text
+      - tool_calls
+      - format
+      - model
+      - request
+      - report
+      type: object
+      examples:
+      - id: 5d2a9e47-1c80-4b6f-8e23-a94c07f3d1e8
+        conversation: 0b6f1c52-7a3e-4d19-9c55-2f8e41d7a6b0
+        parent: null
+        siblings:
+        - 5d2a9e47-1c80-4b6f-8e23-a94c07f3d1e8
+        created_at: '2026-12-01T09:30:00.000000Z'
+        status: awaiting_reply
+        input:
+          content: Where is my order?
+          task_results: []
+          files: []
+        facets: []
+        action: null
+        steps: []
+        step: 0
+        text: null
+        tool_calls: []
+        format: anthropic
+        model: claude-sonnet-5
+        request:
+          model: claude-sonnet-5
+          max_tokens: 1024
+          system:
+          - type: text
+            text: You help customers of Larkspur Cycles.
+          messages:
+          - role: user
+            content:
+            - type: text
+              text: Where is my order?
+        report:
+          bundle: 008b54cf4fbe
+          release: null
+          baseline_stale: false
+          dropped_turns: 0
+          tokens:
+            estimate: 117
+            budget: 188976
+            baseline: 107
+            tools: 0
+            history: 0
+            current: 10
+          prefix: null
+          snippets:
+          - identifier: persona-nova
+            metadata:
+              voice: nova
+          warnings: []
+    Composition:
+      properties:
+        format:
+          description: 'An open set: `openai-chat`, `openai-compatible`, `openai-responses`,
+            `anthropic`, `gemini`.'
+          examples:
+          - openai-chat
+          - openai-compatible
+          - openai-responses
+          - anthropic
+          - gemini
+          type: string
+        model:
+          type: string
+        request:
+          additionalProperties: true
+          description: The body to send to the provider.
+          type: object
+        report:
+          $ref: '#/components/schemas/Report'
+      required:
+      - format
+      - model
+      - request
+      - report
+      type: object
+      examples:
+      - format: anthropic
+        model: claude-sonnet-5
+        request:
+          model: claude-sonnet-5
+          max_tokens: 1024
+          system:
+          - type: text
+            text: You help customers of Larkspur Cycles.
+          messages:
+          - role: user
+            content:
+            - type: text
+              text: Where is my order?
+        report:
+          bundle: 008b54cf4fbe
+          release: null
+          baseline_stale: false
+          dropped_turns: 0
+          tokens:
+            estimate: 117
+            budget: 188976
+            baseline: 107
+            tools: 0
+            history: 0
+            current: 10
+          prefix: null
+          snippets:
+          - identifier: persona-nova
+            metadata:
+              voice: nova
+          warnings: []
+    Configuration:
+      type: object
+      properties:
+        identifier:
+          type: string
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        format:
+          type: string
+          examples:
+          - openai-chat
+          - openai-compatible
+          - openai-responses
+          - anthropic
+          - gemini
+          description: The provider API that requests are written for.
+        model:
+          type: string
+          description: The provider's name for the model.
+          maxLength: 200
+        context_window:
+          type: integer
+          maximum: 100000000
+          minimum: 1
+          description: In tokens. Older turns are dropped so that a request fits.
+        system_prompt:
+          type: string
+          description: The selected snippets follow it.
+        snippet_tags:
+          type: array
+          items:
+            type: string
+          description: They select snippets, in this order.
+        variables:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+          description: Defaults for placeholders.
+        facets:
+          type: array
+          items:
+            type: string
+          description: The facets that it offers. For a service, those in `picker`.
+        facet_template:
+          type: string
+          description: Announces a normal facet when it is switched on. It may use
+            {{facet_display_name}} and {{facet_tools_list}}.
+        settings:
+          $ref: '#/components/schemas/ModelSettings'
+        extra_body:
+          type: object
+          additionalProperties: {}
+          description: A JSON object that is merged into the request last, for this
+            format only.
+        is_active:
+          type: boolean
+          title: Active
+          description: An inactive configuration takes no new turns.
+        release:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+          description: 'The release labelled `production`. Null: requests get the
+            current records.'
+        picker:
+          type: array
+          items:
+            $ref: '#/components/schemas/PickerEntry'
+          readOnly: true
+          description: The facets that a request can choose by default.
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+          title: Last changed
+      required:
+      - context_window
+      - description
+      - facets
+      - format
+      - identifier
+      - is_active
+      - model
+      - name
+      - picker
+      - release
+      - updated_at
+      examples:
+      - identifier: support
+        name: Customer support
+        description: The web chat and the email desk.
+        format: anthropic
+        model: claude-sonnet-5
+        context_window: 200000
+        facets:
+        - translate
+        is_active: true
+        release: null
+        picker:
+        - identifier: translate
+          name: Translate
+          description: Answers once in another language.
+          kind: action
+          platform: ''
+          arguments:
+          - language
+        updated_at: '2026-12-01T09:30:00.000000Z'
+    ConfigurationRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        format:
+          type: string
+          enum:
+          - openai-chat
+          - openai-compatible
+          - openai-responses
+          - anthropic
+          - gemini
+          description: The provider API that requests are written for.
+        model:
+          type: string
+          minLength: 1
+          description: The provider's name for the model.
+          maxLength: 200
+        context_window:
+          type: integer
+          maximum: 100000000
+          minimum: 1
+          description: In tokens. Older turns are dropped so that a request fits.
+        system_prompt:
+          type: string
+          description: The selected snippets follow it.
+        snippet_tags:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: string
+          description: They select snippets, in this order.
+        variables:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+          description: Defaults for placeholders.
+        facets:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: The facets that it offers. For a service, those in `picker`.
+        facet_template:
+          type: string
+          description: Announces a normal facet when it is switched on. It may use
+            {{facet_display_name}} and {{facet_tools_list}}.
+        settings:
+          $ref: '#/components/schemas/ModelSettingsRequest'
+        extra_body:
+          type: object
+          additionalProperties: {}
+          description: A JSON object that is merged into the request last, for this
+            format only.
+        is_active:
+          type: boolean
+          title: Active
+          description: An inactive configuration takes no new turns.
+      required:
+      - identifier
+      - model
+      examples:
+      - identifier: sales
+        format: anthropic
+        model: claude-sonnet-5
+        system_prompt: You help people choose a bicycle.
+        snippet_tags:
+        - support_persona
+        - friendly
+    Conversation:
+      properties:
+        id:
+          format: uuid
+          type: string
+        head:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+          description: The parent of a new turn that names none.
+        configuration:
+          type: string
+        release:
+          anyOf:
+          - type: integer
+          - type: string
+          - type: 'null'
+        assistant:
+          anyOf:
+          - type: string
+          - type: 'null'
+        variables:
+          additionalProperties:
+            type: string
+          type: object
+        system_prompt:
+          anyOf:
+          - type: string
+          - type: 'null'
+        snippets:
+          items:
+            type: string
+          type: array
+        platform:
+          anyOf:
+          - type: string
+          - type: 'null'
+        user:
+          anyOf:
+          - type: string
+          - type: 'null'
+        title:
+          type: string
+        metadata:
+          additionalProperties: true
+          type: object
+        created_at:
+          format: date-time
+          type: string
+        active_at:
+          format: date-time
+          type: string
+      required:
+      - id
+      - head
+      - configuration
+      - release
+      - assistant
+      - variables
+      - system_prompt
+      - snippets
+      - platform
+      - user
+      - title
+      - metadata
+      - created_at
+      - active_at
+      type: object
+      examples:
+      - id: 0b6f1c52-7a3e-4d19-9c55-2f8e41d7a6b0
+        head: null
+        configuration: support
+        release: null
+        assistant: null
+        variables: {}
+        system_prompt: null
+        snippets: []
+        platform: null
+        user: u42
+        title: ''
+        metadata: {}
+        created_at: '2026-12-01T09:30:00.000000Z'
+        active_at: '2026-12-01T09:30:00.000000Z'
+    ConversationRequest:
+      additionalProperties: false
+      properties:
+        title:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        metadata:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        release:
+          anyOf:
+          - type: integer
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A release number, a label or `draft`.
+        assistant:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        variables:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - type: string
+              - type: boolean
+              - type: integer
+              - type: number
+            maxProperties: 1000
+            type: object
+          - type: 'null'
+        system_prompt:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Replaces the configuration's prompt and keeps its snippets.
+        snippets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 500
+            type: array
+          - type: 'null'
+          description: Forced snippets, which follow the selected ones.
+        configuration:
+          maxLength: 100
+          type: string
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        user:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Your own id for the end user.
+        messages:
+          anyOf:
+          - items:
+              discriminator:
+                mapping:
+                  assistant: '#/components/schemas/AssistantMessage'
+                  developer: '#/components/schemas/SystemMessage'
+                  system: '#/components/schemas/SystemMessage'
+                  tool: '#/components/schemas/ToolMessage'
+                  user: '#/components/schemas/UserMessage'
+                propertyName: role
+              oneOf:
+              - $ref: '#/components/schemas/SystemMessage'
+              - $ref: '#/components/schemas/UserMessage'
+              - $ref: '#/components/schemas/AssistantMessage'
+              - $ref: '#/components/schemas/ToolMessage'
+            maxItems: 50000
+            type: array
+          - type: 'null'
+          description: A chat to adopt.
+        snapshot:
+          anyOf:
+          - $ref: '#/components/schemas/Snapshot'
+          - type: 'null'
+          description: A snapshot to adopt.
+      required:
+      - configuration
+      type: object
+      examples:
+      - configuration: support
+        user: u42
+    EditRequest:
+      additionalProperties: false
+      description: What is left out is inherited from the turn that this one replaces.
+      properties:
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+        task_results:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/TaskResultField'
+            maxItems: 100
+            type: array
+          - type: 'null'
+        files:
+          anyOf:
+          - items:
+              format: uuid
+              type: string
+            maxItems: 100
+            type: array
+          - type: 'null'
+        format:
+          anyOf:
+          - enum:
+            - openai-chat
+            - openai-compatible
+            - openai-responses
+            - anthropic
+            - gemini
+            type: string
+          - type: 'null'
+        model:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        context_window:
+          anyOf:
+          - maximum: 100000000
+            minimum: 1
+            type: integer
+          - type: 'null'
+        facets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 200
+            type: array
+          - type: 'null'
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        tools:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ToolField'
+            maxItems: 512
+            type: array
+          - type: 'null'
+        action:
+          anyOf:
+          - $ref: '#/components/schemas/ActionField'
+          - type: 'null'
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SettingsField'
+          - type: 'null'
+        tool_choice:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: '`auto`, `none`, `required` or a tool''s name.'
+        output_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema.
+        explain:
+          default: false
+          description: Adds `report.parts`.
+          type: boolean
+        strict:
+          default: false
+          description: Turns warnings about the library into `strict_warning`.
+          type: boolean
+      type: object
+      examples:
+      - content: Where is order 1043?
+    Facet:
+      type: object
+      properties:
+        identifier:
+          type: string
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        kind:
+          type: string
+          examples:
+          - normal
+          - hidden
+          - action
+        platform:
+          type: string
+          description: 'Applies only to requests from this platform. Left empty: every
+            platform.'
+          maxLength: 100
+        additional_system_prompt:
+          type: string
+          description: What the model is told.
+        deactivation_prompt:
+          type: string
+          description: What the model is told when the facet is switched off.
+        use_template:
+          type: boolean
+          description: Announce the facet with the configuration's facet template.
+        template:
+          type: string
+          description: What the model is told for this one turn. Write {{name}} where
+            one of the action's arguments belongs.
+        tools:
+          type: array
+          items:
+            type: string
+          description: Patterns such as search_*. Matching tools are sent only while
+            the facet is on.
+        settings:
+          $ref: '#/components/schemas/ModelSettings'
+        is_active:
+          type: boolean
+          title: Active
+          description: An inactive facet cannot be used, not even in releases.
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+          title: Last changed
+      required:
+      - description
+      - identifier
+      - is_active
+      - kind
+      - name
+      - platform
+      - updated_at
+      examples:
+      - identifier: translate
+        name: Translate
+        description: Answers once in another language.
+        kind: action
+        platform: ''
+        is_active: true
+        updated_at: '2026-12-01T09:30:00.000000Z'
+    FacetRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        kind:
+          type: string
+          enum:
+          - normal
+          - hidden
+          - action
+        platform:
+          type: string
+          description: 'Applies only to requests from this platform. Left empty: every
+            platform.'
+          maxLength: 100
+        additional_system_prompt:
+          type: string
+          description: What the model is told.
+        deactivation_prompt:
+          type: string
+          description: What the model is told when the facet is switched off.
+        use_template:
+          type: boolean
+          description: Announce the facet with the configuration's facet template.
+        template:
+          type: string
+          description: What the model is told for this one turn. Write {{name}} where
+            one of the action's arguments belongs.
+        tools:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Patterns such as search_*. Matching tools are sent only while
+            the facet is on.
+        settings:
+          $ref: '#/components/schemas/ModelSettingsRequest'
+        is_active:
+          type: boolean
+          title: Active
+          description: An inactive facet cannot be used, not even in releases.
+      required:
+      - identifier
+      examples:
+      - identifier: brief
+        additional_system_prompt: Answer in one sentence.
+    FieldError:
+      properties:
+        pointer:
+          description: A JSON pointer into the body, or a parameter's name.
+          type: string
+        detail:
+          type: string
+      required:
+      - pointer
+      - detail
+      title: FieldError
+      type: object
+    File:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        kind:
+          type: string
+          examples:
+          - text
+          - image
+          - pdf
+          readOnly: true
+        media_type:
+          type: string
+          readOnly: true
+        size:
+          type: integer
+          readOnly: true
+        user:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - created_at
+      - id
+      - kind
+      - media_type
+      - name
+      - size
+      - user
+      examples:
+      - id: c41e8a09-63bd-4f72-a0d4-7b15e92c38f6
+        name: invoice.pdf
+        kind: pdf
+        media_type: application/pdf
+        size: 48213
+        user: u42
+        created_at: '2026-12-01T09:30:00.000000Z'
+    FileData:
+      additionalProperties: false
+      properties:
+        filename:
+          default: file
+          maxLength: 255
+          minLength: 1
+          type: string
+        file_data:
+          description: A `data:` URL, or base64.
+          type: string
+      required:
+      - file_data
+      title: FileData
+      type: object
+    FilePart:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        type:
+          const: file
+          type: string
+        file:
+          $ref: '#/components/schemas/FileData'
+      required:
+      - type
+      - file
+      title: FilePart
+      type: object
+    Function:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Up to 64 letters, digits, `_` and `-`, starting with a letter
+            or `_`.
+        description:
+          anyOf:
+          - type: string
+          - type: 'null'
+        parameters:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema object.
+        strict:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      title: Function
+      type: object
+    ImagePart:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        type:
+          const: image_url
+          type: string
+        image_url:
+          $ref: '#/components/schemas/ImageUrl'
+      required:
+      - type
+      - image_url
+      title: ImagePart
+      type: object
+    ImageUrl:
+      additionalProperties: false
+      properties:
+        url:
+          description: A `data:` URL, or an address that the provider fetches.
+          type: string
+        detail:
+          anyOf:
+          - enum:
+            - auto
+            - low
+            - high
+            type: string
+          - type: 'null'
+      required:
+      - url
+      title: ImageUrl
+      type: object
+    Input:
+      properties:
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+        task_results:
+          items:
+            $ref: '#/components/schemas/TaskResult'
+          type: array
+        files:
+          items:
+            format: uuid
+            type: string
+          type: array
+      required:
+      - content
+      - task_results
+      - files
+      title: Input
+      type: object
+    Label:
+      type: object
+      properties:
+        name:
+          type: string
+          readOnly: true
+        release:
+          type: integer
+          maximum: 2147483647
+          minimum: 1
+          description: The release's number.
+      required:
+      - name
+      - release
+      examples:
+      - name: production
+        release: 1
+    LabelRequest:
+      type: object
+      properties:
+        release:
+          type: integer
+          maximum: 2147483647
+          minimum: 1
+          description: The release's number.
+      required:
+      - release
+      examples:
+      - release: 1
+    MarkerEntry:
+      properties:
+        content_type:
+          const: action_facet_marker
+          type: string
+        facet_id:
+          type: string
+        args:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+      required:
+      - content_type
+      - facet_id
+      title: MarkerEntry
+      type: object
+    MessageCall:
+      additionalProperties: false
+      properties:
+        id:
+          default: ''
+          type: string
+        type:
+          const: function
+          default: function
+          type: string
+        function:
+          $ref: '#/components/schemas/CalledFunction'
+        index:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: Ignored.
+      required:
+      - function
+      title: MessageCall
+      type: object
+    ModelSettings:
+      type: object
+      description: Replaced as a whole. A setting that is left out or null is not
+        set.
+      properties:
+        max_output_tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 100000000
+          minimum: 1
+          description: The longest reply, reasoning included.
+        temperature:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 2
+          minimum: 0
+        top_p:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1
+          minimum: 0
+        reasoning_effort:
+          type:
+          - string
+          - 'null'
+          examples:
+          - none
+          - minimal
+          - low
+          - medium
+          - high
+          - xhigh
+          - max
+        verbosity:
+          type:
+          - string
+          - 'null'
+          examples:
+          - low
+          - medium
+          - high
+    ModelSettingsRequest:
+      type: object
+      description: Replaced as a whole. A setting that is left out or null is not
+        set.
+      properties:
+        max_output_tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 100000000
+          minimum: 1
+          description: The longest reply, reasoning included.
+        temperature:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 2
+          minimum: 0
+        top_p:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1
+          minimum: 0
+        reasoning_effort:
+          type:
+          - string
+          - 'null'
+          enum:
+          - none
+          - minimal
+          - low
+          - medium
+          - high
+          - xhigh
+          - max
+          - null
+        verbosity:
+          type:
+          - string
+          - 'null'
+          enum:
+          - low
+          - medium
+          - high
+          - null
+    Notice:
+      description: 'A warning: the request was composed, but not quite as it was asked
+        for.'
+      properties:
+        code:
+          description: 'An open set: `empty_tag`, `snippet_unavailable`, `snippet_withdrawn`,
+            `assistant_unavailable`, `facet_unavailable`, `missing_variable`, `unused_argument`,
+            `system_prompt_suppressed`, `setting_dropped`, `reasoning_dropped`, `tool_call_interrupted`.'
+          examples:
+          - empty_tag
+          - snippet_unavailable
+          - snippet_withdrawn
+          - assistant_unavailable
+          - facet_unavailable
+          - missing_variable
+          - unused_argument
+          - system_prompt_suppressed
+          - setting_dropped
+          - reasoning_dropped
+          - tool_call_interrupted
+          type: string
+        detail:
+          type: string
+      required:
+      - code
+      - detail
+      title: Notice
+      type: object
+    PaginatedAssistantList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Assistant'
+    PaginatedConfigurationList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Configuration'
+    PaginatedConversationList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Conversation'
+    PaginatedFacetList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Facet'
+    PaginatedReleaseList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Release'
+    PaginatedSnippetList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Snippet'
+    PaginatedTagList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tag'
+    PaginatedTurnList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Turn'
+    Part:
+      properties:
+        kind:
+          description: 'An open set: `prompt`, `snippet`, `assistant_prompt`, `hidden_facet`,
+            `imported_prompt`, `directive`, `action`, `input`, `task_result`, `file`,
+            `image`, `pdf`, `reply`, `tool_result`.'
+          examples:
+          - prompt
+          - snippet
+          - assistant_prompt
+          - hidden_facet
+          - imported_prompt
+          - directive
+          - action
+          - input
+          - task_result
+          - file
+          - image
+          - pdf
+          - reply
+          - tool_result
+          type: string
+        role:
+          description: 'An open set: `system`, `user`, `assistant`, `tool`.'
+          examples:
+          - system
+          - user
+          - assistant
+          - tool
+          type: string
+        source:
+          examples:
+          - snippet:persona-nova
+          type: string
+        tokens:
+          type: integer
+      required:
+      - kind
+      - role
+      - source
+      - tokens
+      title: Part
+      type: object
+    PatchedAssistantRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        prompt:
+          type: string
+          description: Follows the configuration's prompt when a service names this
+            assistant.
+        files:
+          type: array
+          items:
+            type: string
+            format: uuid
+          description: 'In the order in which they are sent: your own uploads, or
+            files that it has.'
+          maxItems: 100
+      examples:
+      - name: Invoices and refunds
+    PatchedConfigurationRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        format:
+          type: string
+          enum:
+          - openai-chat
+          - openai-compatible
+          - openai-responses
+          - anthropic
+          - gemini
+          description: The provider API that requests are written for.
+        model:
+          type: string
+          minLength: 1
+          description: The provider's name for the model.
+          maxLength: 200
+        context_window:
+          type: integer
+          maximum: 100000000
+          minimum: 1
+          description: In tokens. Older turns are dropped so that a request fits.
+        system_prompt:
+          type: string
+          description: The selected snippets follow it.
+        snippet_tags:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: string
+          description: They select snippets, in this order.
+        variables:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+          description: Defaults for placeholders.
+        facets:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: The facets that it offers. For a service, those in `picker`.
+        facet_template:
+          type: string
+          description: Announces a normal facet when it is switched on. It may use
+            {{facet_display_name}} and {{facet_tools_list}}.
+        settings:
+          $ref: '#/components/schemas/ModelSettingsRequest'
+        extra_body:
+          type: object
+          additionalProperties: {}
+          description: A JSON object that is merged into the request last, for this
+            format only.
+        is_active:
+          type: boolean
+          title: Active
+          description: An inactive configuration takes no new turns.
+      examples:
+      - settings:
+          max_output_tokens: 2048
+    PatchedConversationChangeRequest:
+      additionalProperties: false
+      properties:
+        title:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        metadata:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        head:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+      type: object
+      examples:
+      - title: A late parcel
+    PatchedFacetRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        kind:
+          type: string
+          enum:
+          - normal
+          - hidden
+          - action
+        platform:
+          type: string
+          description: 'Applies only to requests from this platform. Left empty: every
+            platform.'
+          maxLength: 100
+        additional_system_prompt:
+          type: string
+          description: What the model is told.
+        deactivation_prompt:
+          type: string
+          description: What the model is told when the facet is switched off.
+        use_template:
+          type: boolean
+          description: Announce the facet with the configuration's facet template.
+        template:
+          type: string
+          description: What the model is told for this one turn. Write {{name}} where
+            one of the action's arguments belongs.
+        tools:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Patterns such as search_*. Matching tools are sent only while
+            the facet is on.
+        settings:
+          $ref: '#/components/schemas/ModelSettingsRequest'
+        is_active:
+          type: boolean
+          title: Active
+          description: An inactive facet cannot be used, not even in releases.
+      examples:
+      - is_active: false
+    PatchedSnippetRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        tags:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: string
+          description: Configurations select snippets by tag.
+        text:
+          type: string
+          description: What the model reads. Write {{name}} where a variable belongs.
+        metadata:
+          type: object
+          additionalProperties: {}
+          description: 'A JSON object for programs that use this snippet, such as
+            {"voice": "nova"}.'
+        is_active:
+          type: boolean
+          title: Active
+          description: The operator's switch. An inactive snippet is never sent.
+        hidden:
+          type: boolean
+          description: The editor's switch. A hidden snippet is never sent, not even
+            in running conversations or releases.
+        sorting:
+          type: integer
+          maximum: 2147483647
+          minimum: -2147483648
+          description: Within a tag, lower numbers come first.
+      examples:
+      - hidden: true
+    PickerEntry:
+      type: object
+      properties:
+        identifier:
+          type: string
+        name:
+          type: string
+        description:
+          type: string
+        kind:
+          type: string
+          description: '`normal` or `action`.'
+        platform:
+          type: string
+          description: 'Empty: every platform.'
+        arguments:
+          type: array
+          items:
+            type: string
+          description: The names that an action takes in `args`.
+      required:
+      - arguments
+      - description
+      - identifier
+      - kind
+      - name
+      - platform
+      examples:
+      - identifier: translate
+        name: Translate
+        description: Answers once in another language.
+        kind: action
+        platform: ''
+        arguments:
+        - language
+    PickerEntryRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+        name:
+          type: string
+          minLength: 1
+        description:
+          type: string
+        kind:
+          type: string
+          minLength: 1
+          description: '`normal` or `action`.'
+        platform:
+          type: string
+          description: 'Empty: every platform.'
+        arguments:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: The names that an action takes in `args`.
+      required:
+      - arguments
+      - description
+      - identifier
+      - kind
+      - name
+      - platform
+    Prefix:
+      properties:
+        reused:
+          description: The share of the tokens that repeat the previous request's
+            start.
+          maximum: 1
+          minimum: 0
+          type: number
+        broken_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Null if this request extends the previous one. An open set:
+            `format`, `tools`, `rebase`, `withdrawal`, `trim`, `action`.'
+          examples:
+          - format
+          - tools
+          - rebase
+          - withdrawal
+          - trim
+          - action
+      required:
+      - reused
+      - broken_by
+      title: Prefix
+      type: object
+    Problem:
+      description: Problem details (RFC 9457).
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        code:
+          description: 'For programs. An open set: `invalid`, `unknown_configuration`,
+            `unknown_assistant`, `unknown_action`, `unknown_release`, `unauthenticated`,
+            `forbidden`, `not_found`, `conflict`, `too_large`, `context_overflow`,
+            `strict_warning`, `unsupported_content`, `idempotency_mismatch`, `rate_limited`,
+            `unavailable`, `method_not_allowed`, `not_acceptable`, `unsupported_media_type`,
+            `internal`.'
+          examples:
+          - invalid
+          - unknown_configuration
+          - unknown_assistant
+          - unknown_action
+          - unknown_release
+          - unauthenticated
+          - forbidden
+          - not_found
+          - conflict
+          - too_large
+          - context_overflow
+          - strict_warning
+          - unsupported_content
+          - idempotency_mismatch
+          - rate_limited
+          - unavailable
+          - method_not_allowed
+          - not_acceptable
+          - unsupported_media_type
+          - internal
+          type: string
+        detail:
+          description: For people. Its wording may change.
+          type: string
+        errors:
+          items:
+            $ref: '#/components/schemas/FieldError'
+          type: array
+        tokens:
+          anyOf:
+          - $ref: '#/components/schemas/Tokens'
+          - type: 'null'
+          description: With `context_overflow`.
+        warnings:
+          description: With `strict_warning`.
+          items:
+            $ref: '#/components/schemas/Notice'
+          type: array
+      required:
+      - type
+      - title
+      - status
+      - code
+      - detail
+      type: object
+    PublicationRequest:
+      type: object
+      properties:
+        note:
+          type: string
+          default: ''
+          description: What changed, and why.
+      examples:
+      - note: A warmer tone.
+    ReasoningEntry:
+      properties:
+        content_type:
+          const: reasoning
+          type: string
+      required:
+      - content_type
+      title: ReasoningEntry
+      type: object
+    Rebase:
+      type: object
+      properties:
+        configuration:
+          type: string
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - configuration
+      - created_at
+      examples:
+      - configuration: support
+        created_at: '2026-12-01T09:30:00.000000Z'
+    RebaseRequest:
+      additionalProperties: false
+      properties:
+        release:
+          anyOf:
+          - type: integer
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A release number, a label or `draft`.
+        assistant:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        variables:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - type: string
+              - type: boolean
+              - type: integer
+              - type: number
+            maxProperties: 1000
+            type: object
+          - type: 'null'
+        system_prompt:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Replaces the configuration's prompt and keeps its snippets.
+        snippets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 500
+            type: array
+          - type: 'null'
+          description: Forced snippets, which follow the selected ones.
+        configuration:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+      type: object
+      examples:
+      - assistant: billing
+    RefusalPart:
+      additionalProperties: false
+      properties:
+        type:
+          const: refusal
+          type: string
+        refusal:
+          type: string
+      required:
+      - type
+      - refusal
+      title: RefusalPart
+      type: object
+    RegenerateRequest:
+      additionalProperties: false
+      description: What is left out is inherited from the turn that this one replaces.
+      properties:
+        format:
+          anyOf:
+          - enum:
+            - openai-chat
+            - openai-compatible
+            - openai-responses
+            - anthropic
+            - gemini
+            type: string
+          - type: 'null'
+        model:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        context_window:
+          anyOf:
+          - maximum: 100000000
+            minimum: 1
+            type: integer
+          - type: 'null'
+        facets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 200
+            type: array
+          - type: 'null'
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        tools:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ToolField'
+            maxItems: 512
+            type: array
+          - type: 'null'
+        action:
+          anyOf:
+          - $ref: '#/components/schemas/ActionField'
+          - type: 'null'
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SettingsField'
+          - type: 'null'
+        tool_choice:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: '`auto`, `none`, `required` or a tool''s name.'
+        output_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema.
+        explain:
+          default: false
+          description: Adds `report.parts`.
+          type: boolean
+        strict:
+          default: false
+          description: Turns warnings about the library into `strict_warning`.
+          type: boolean
+      type: object
+      examples:
+      - action:
+          identifier: translate
+          args:
+            language: French
+    Release:
+      type: object
+      properties:
+        number:
+          type: integer
+        bundle:
+          type: string
+          readOnly: true
+          description: As in the report of a composition.
+        labels:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        note:
+          type: string
+        by:
+          type:
+          - string
+          - 'null'
+          description: 'Null: the command line.'
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - bundle
+      - created_at
+      - labels
+      - number
+      examples:
+      - number: 1
+        bundle: 008b54cf4fbe
+        labels:
+        - production
+        note: ''
+        by: null
+        created_at: '2026-12-01T09:30:00.000000Z'
+    ReleaseContents:
+      type: object
+      description: As it was frozen, including snippets and facets that have been
+        withdrawn since.
+      properties:
+        format:
+          type: string
+        model:
+          type: string
+        context_window:
+          type: integer
+        system_prompt:
+          type: string
+        snippet_tags:
+          type: array
+          items:
+            type: string
+        variables:
+          type: object
+          additionalProperties:
+            type: string
+        facet_template:
+          type: string
+        settings:
+          $ref: '#/components/schemas/ModelSettings'
+        extra_body:
+          type: object
+          additionalProperties: {}
+        snippets:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReleasedSnippet'
+        facets:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReleasedFacet'
+      required:
+      - context_window
+      - extra_body
+      - facet_template
+      - facets
+      - format
+      - model
+      - settings
+      - snippet_tags
+      - snippets
+      - system_prompt
+      - variables
+    ReleaseDetail:
+      type: object
+      properties:
+        number:
+          type: integer
+        bundle:
+          type: string
+          readOnly: true
+          description: As in the report of a composition.
+        labels:
+          type: array
+          items:
+            type: string
+          readOnly: true
+        note:
+          type: string
+        by:
+          type:
+          - string
+          - 'null'
+          description: 'Null: the command line.'
+        created_at:
+          type: string
+          format: date-time
+        picker:
+          type: array
+          items:
+            $ref: '#/components/schemas/PickerEntry'
+          readOnly: true
+        contents:
+          $ref: '#/components/schemas/ReleaseContents'
+      required:
+      - bundle
+      - created_at
+      - labels
+      - number
+      - picker
+      examples:
+      - number: 1
+        bundle: 008b54cf4fbe
+        labels:
+        - production
+        note: ''
+        by: null
+        created_at: '2026-12-01T09:30:00.000000Z'
+        picker:
+        - identifier: translate
+          name: Translate
+          description: Answers once in another language.
+          kind: action
+          platform: ''
+          arguments:
+          - language
+    ReleasedFacet:
+      type: object
+      properties:
+        identifier:
+          type: string
+        name:
+          type: string
+        kind:
+          type: string
+        platform:
+          type: string
+        additional_system_prompt:
+          type: string
+        deactivation_prompt:
+          type: string
+        use_template:
+          type: boolean
+        template:
+          type: string
+        tools:
+          type: array
+          items:
+            type: string
+        settings:
+          $ref: '#/components/schemas/ModelSettings'
+      required:
+      - additional_system_prompt
+      - deactivation_prompt
+      - identifier
+      - kind
+      - name
+      - platform
+      - settings
+      - template
+      - tools
+      - use_template
+    ReleasedSnippet:
+      type: object
+      properties:
+        identifier:
+          type: string
+        name:
+          type: string
+        text:
+          type: string
+        metadata:
+          type: object
+          additionalProperties: {}
+      required:
+      - identifier
+      - metadata
+      - name
+      - text
+    ReplyRequest:
+      additionalProperties: false
+      description: Either the provider's `response`, or `text` and `tool_calls`.
+      properties:
+        response:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+        tool_calls:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/CallField'
+            maxItems: 512
+            type: array
+          - type: 'null'
+        finish:
+          anyOf:
+          - const: stopped
+            type: string
+          - type: 'null'
+          description: Marks a partial reply.
+        step:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: The turn's `step` that this answers.
+      type: object
+      examples:
+      - tool_calls:
+        - id: call_1
+          name: order_status
+          arguments:
+            number: 1042
+        step: 0
+    Report:
+      properties:
+        bundle:
+          description: A digest of the configuration, its snippets and its facets.
+          type: string
+        release:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: 'Null: the current records.'
+        baseline_stale:
+          description: Whether a rebase would change the baseline.
+          type: boolean
+        dropped_turns:
+          description: How many of the oldest turns are left out.
+          type: integer
+        tokens:
+          $ref: '#/components/schemas/Tokens'
+        prefix:
+          anyOf:
+          - $ref: '#/components/schemas/Prefix'
+          - type: 'null'
+          description: Null if the branch has no previous request.
+        snippets:
+          items:
+            $ref: '#/components/schemas/SentSnippet'
+          type: array
+        warnings:
+          items:
+            $ref: '#/components/schemas/Notice'
+          type: array
+        parts:
+          description: Only with `explain`.
+          items:
+            $ref: '#/components/schemas/Part'
+          type: array
+      required:
+      - bundle
+      - release
+      - baseline_stale
+      - dropped_turns
+      - tokens
+      - prefix
+      - snippets
+      - warnings
+      title: Report
+      type: object
+    ResultField:
+      additionalProperties: false
+      properties:
+        id:
+          type: string
+        content:
+          description: Text, content parts, or any other JSON, which is sent as text.
+        is_error:
+          default: false
+          type: boolean
+      required:
+      - id
+      - content
+      title: ResultField
+      type: object
+    ResultsRequest:
+      additionalProperties: false
+      properties:
+        results:
+          items:
+            $ref: '#/components/schemas/ResultField'
+          maxItems: 512
+          minItems: 1
+          type: array
+      required:
+      - results
+      type: object
+      examples:
+      - results:
+        - id: call_1
+          content: Shipped on Monday.
+    RetryRequest:
+      additionalProperties: false
+      description: What is left out stays as it is.
+      properties:
+        format:
+          anyOf:
+          - enum:
+            - openai-chat
+            - openai-compatible
+            - openai-responses
+            - anthropic
+            - gemini
+            type: string
+          - type: 'null'
+        model:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        context_window:
+          anyOf:
+          - maximum: 100000000
+            minimum: 1
+            type: integer
+          - type: 'null'
+      type: object
+      examples:
+      - format: openai-responses
+        model: gpt-5.4
+    SectionRequest:
+      type: object
+      properties:
+        label:
+          type:
+          - string
+          - 'null'
+          description: By default the snippet's name.
+          maxLength: 200
+        snippet:
+          type:
+          - string
+          - 'null'
+          description: An identifier. Null adds nothing.
+          maxLength: 200
+        tag:
+          type:
+          - string
+          - 'null'
+          description: 'In place of `snippet`: this tag''s first live snippet.'
+    SectionWarning:
+      type: object
+      properties:
+        code:
+          type: string
+        detail:
+          type: string
+      required:
+      - code
+      - detail
+    SectionsRequest:
+      type: object
+      properties:
+        sections:
+          type: array
+          items:
+            $ref: '#/components/schemas/SectionRequest'
+        variables:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+      required:
+      - sections
+      examples:
+      - sections:
+        - label: PERSONA
+          snippet: persona-nova
+        - label: TONE
+          tag: friendly
+    SectionsText:
+      type: object
+      properties:
+        text:
+          type: string
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/SectionWarning'
+      required:
+      - text
+      - warnings
+      examples:
+      - text: |-
+          TONE:
+          Be warm and brief. Apologise at most once.
+        warnings: []
+    SentSnippet:
+      properties:
+        identifier:
+          type: string
+        metadata:
+          additionalProperties: true
+          type: object
+      required:
+      - identifier
+      - metadata
+      title: SentSnippet
+      type: object
+    SettingsField:
+      additionalProperties: false
+      properties:
+        max_output_tokens:
+          anyOf:
+          - maximum: 100000000
+            minimum: 1
+            type: integer
+          - type: 'null'
+        temperature:
+          anyOf:
+          - maximum: 2
+            minimum: 0
+            type: number
+          - type: 'null'
+        top_p:
+          anyOf:
+          - maximum: 1
+            minimum: 0
+            type: number
+          - type: 'null'
+        reasoning_effort:
+          anyOf:
+          - enum:
+            - none
+            - minimal
+            - low
+            - medium
+            - high
+            - xhigh
+            - max
+            type: string
+          - type: 'null'
+        verbosity:
+          anyOf:
+          - enum:
+            - low
+            - medium
+            - high
+            type: string
+          - type: 'null'
+      title: SettingsField
+      type: object
+    Snapshot:
+      additionalProperties: false
+      properties:
+        messages:
+          items:
+            $ref: '#/components/schemas/SnapshotMessage'
+          maxItems: 50000
+          type: array
+        selected_facets:
+          default: []
+          items:
+            maxLength: 100
+            type: string
+          maxItems: 200
+          type: array
+      required:
+      - messages
+      title: Snapshot
+      type: object
+      examples:
+      - messages:
+        - role: system
+          content:
+            content_type: text
+            text: You help customers of Larkspur Cycles.
+        - role: user
+          content:
+            content_type: text
+            text: Where is my order?
+        selected_facets: []
+    SnapshotMessage:
+      properties:
+        role:
+          enum:
+          - system
+          - user
+          - assistant
+          - tool
+          type: string
+        content:
+          discriminator:
+            mapping:
+              action_facet_marker: '#/components/schemas/MarkerEntry'
+              reasoning: '#/components/schemas/ReasoningEntry'
+              text: '#/components/schemas/TextEntry'
+              tool_use: '#/components/schemas/ToolEntry'
+            propertyName: content_type
+          oneOf:
+          - $ref: '#/components/schemas/TextEntry'
+          - $ref: '#/components/schemas/ReasoningEntry'
+          - $ref: '#/components/schemas/MarkerEntry'
+          - $ref: '#/components/schemas/ToolEntry'
+      required:
+      - role
+      - content
+      title: SnapshotMessage
+      type: object
+    Snippet:
+      type: object
+      properties:
+        identifier:
+          type: string
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        tags:
+          type: array
+          items:
+            type: string
+          description: Configurations select snippets by tag.
+        text:
+          type: string
+          description: What the model reads. Write {{name}} where a variable belongs.
+        metadata:
+          type: object
+          additionalProperties: {}
+          description: 'A JSON object for programs that use this snippet, such as
+            {"voice": "nova"}.'
+        is_active:
+          type: boolean
+          title: Active
+          description: The operator's switch. An inactive snippet is never sent.
+        hidden:
+          type: boolean
+          description: The editor's switch. A hidden snippet is never sent, not even
+            in running conversations or releases.
+        sorting:
+          type: integer
+          maximum: 2147483647
+          minimum: -2147483648
+          description: Within a tag, lower numbers come first.
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+          title: Last changed
+      required:
+      - description
+      - hidden
+      - identifier
+      - is_active
+      - metadata
+      - name
+      - sorting
+      - tags
+      - text
+      - updated_at
+      examples:
+      - identifier: persona-nova
+        name: Persona
+        description: Nova answers customers in the web chat and by email.
+        tags:
+        - persona
+        - support_persona
+        text: You are Nova, a bicycle mechanic who likes to help.
+        metadata:
+          voice: nova
+        is_active: true
+        hidden: false
+        sorting: 0
+        updated_at: '2026-12-01T09:30:00.000000Z'
+    SnippetRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        tags:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: string
+          description: Configurations select snippets by tag.
+        text:
+          type: string
+          description: What the model reads. Write {{name}} where a variable belongs.
+        metadata:
+          type: object
+          additionalProperties: {}
+          description: 'A JSON object for programs that use this snippet, such as
+            {"voice": "nova"}.'
+        is_active:
+          type: boolean
+          title: Active
+          description: The operator's switch. An inactive snippet is never sent.
+        hidden:
+          type: boolean
+          description: The editor's switch. A hidden snippet is never sent, not even
+            in running conversations or releases.
+        sorting:
+          type: integer
+          maximum: 2147483647
+          minimum: -2147483648
+          description: Within a tag, lower numbers come first.
+      required:
+      - identifier
+      examples:
+      - identifier: tone-formal
+        name: Tone
+        tags:
+        - tone_of_voice
+        text: Be formal.
+    Step:
+      description: One reply of the model, with the results of its calls.
+      properties:
+        text:
+          type: string
+        tool_calls:
+          items:
+            $ref: '#/components/schemas/ToolCall'
+          type: array
+        finish:
+          description: 'An open set: `stop`, `tool_calls`, `length`, `refusal`, `content_filter`,
+            `paused`, `stopped`, `error`.'
+          examples:
+          - stop
+          - tool_calls
+          - length
+          - refusal
+          - content_filter
+          - paused
+          - stopped
+          - error
+          type: string
+        usage:
+          anyOf:
+          - $ref: '#/components/schemas/Usage'
+          - type: 'null'
+        results:
+          items:
+            $ref: '#/components/schemas/ToolResult'
+          type: array
+      required:
+      - text
+      - tool_calls
+      - finish
+      - usage
+      - results
+      title: Step
+      type: object
+    SystemMessage:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Ignored.
+        role:
+          enum:
+          - system
+          - developer
+          type: string
+        content:
+          anyOf:
+          - type: string
+          - items:
+              $ref: '#/components/schemas/TextPart'
+            type: array
+      required:
+      - role
+      - content
+      title: SystemMessage
+      type: object
+    Tag:
+      type: object
+      properties:
+        tag:
+          type: string
+          description: In the form in which tags are compared, which is lower case.
+        snippets:
+          type: integer
+          description: How many live snippets carry it.
+        configurations:
+          type: integer
+          description: How many active ones select it.
+      required:
+      - configurations
+      - snippets
+      - tag
+      examples:
+      - tag: persona
+        snippets: 2
+        configurations: 0
+    TaskResult:
+      properties:
+        name:
+          type: string
+        text:
+          type: string
+      required:
+      - name
+      - text
+      title: TaskResult
+      type: object
+    TaskResultField:
+      additionalProperties: false
+      properties:
+        name:
+          maxLength: 200
+          minLength: 1
+          type: string
+        text:
+          type: string
+      required:
+      - name
+      - text
+      title: TaskResultField
+      type: object
+    TextEntry:
+      properties:
+        content_type:
+          const: text
+          type: string
+        text:
+          type: string
+      required:
+      - content_type
+      - text
+      title: TextEntry
+      type: object
+    TextPart:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        type:
+          const: text
+          type: string
+        text:
+          type: string
+      required:
+      - type
+      - text
+      title: TextPart
+      type: object
+    Tokens:
+      description: Estimates. The last four add up to the first.
+      properties:
+        estimate:
+          type: integer
+        budget:
+          description: The context window, less the reply's share and a margin.
+          type: integer
+        baseline:
+          type: integer
+        tools:
+          type: integer
+        history:
+          type: integer
+        current:
+          type: integer
+      required:
+      - estimate
+      - budget
+      - baseline
+      - tools
+      - history
+      - current
+      title: Tokens
+      type: object
+    ToolCall:
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        arguments:
+          additionalProperties: true
+          type: object
+        invalid_arguments:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Only if the model wrote no JSON object: what it wrote.'
+      required:
+      - id
+      - name
+      - arguments
+      title: ToolCall
+      type: object
+    ToolEntry:
+      properties:
+        content_type:
+          const: tool_use
+          type: string
+        tool_call_id:
+          type: string
+        tool_name:
+          minLength: 1
+          type: string
+        input: {}
+        output: {}
+        status:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - content_type
+      - tool_call_id
+      - tool_name
+      title: ToolEntry
+      type: object
+    ToolField:
+      additionalProperties: false
+      description: Either the function's own fields, or OpenAI's wrapped form with
+        `function`.
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Up to 64 letters, digits, `_` and `-`, starting with a letter
+            or `_`.
+        description:
+          anyOf:
+          - type: string
+          - type: 'null'
+        parameters:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema object.
+        strict:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        type:
+          const: function
+          default: function
+          type: string
+        function:
+          anyOf:
+          - $ref: '#/components/schemas/Function'
+          - type: 'null'
+      title: ToolField
+      type: object
+    ToolMessage:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Ignored.
+        role:
+          const: tool
+          type: string
+        tool_call_id:
+          type: string
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+      required:
+      - role
+      - tool_call_id
+      - content
+      title: ToolMessage
+      type: object
+    ToolResult:
+      properties:
+        id:
+          type: string
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+        is_error:
+          type: boolean
+      required:
+      - id
+      - content
+      - is_error
+      title: ToolResult
+      type: object
+    Turn:
+      properties:
+        id:
+          format: uuid
+          type: string
+        conversation:
+          format: uuid
+          type: string
+        parent:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+        siblings:
+          description: 'The parent''s children, oldest first: this one too.'
+          items:
+            format: uuid
+            type: string
+          type: array
+        created_at:
+          format: date-time
+          type: string
+        status:
+          description: 'An open set: `awaiting_reply`, `awaiting_tool_results`, `complete`,
+            `interrupted`.'
+          examples:
+          - awaiting_reply
+          - awaiting_tool_results
+          - complete
+          - interrupted
+          type: string
+        input:
+          $ref: '#/components/schemas/Input'
+        facets:
+          items:
+            type: string
+          type: array
+        action:
+          anyOf:
+          - $ref: '#/components/schemas/Action'
+          - type: 'null'
+        steps:
+          items:
+            $ref: '#/components/schemas/Step'
+          type: array
+        step:
+          description: How many steps there are. Send it with the next reply.
+          type: integer
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Of the last reply.
+        tool_calls:
+          description: Those that still need a result.
+          items:
+            $ref: '#/components/schemas/ToolCall'
+          type: array
+      required:
+      - id
+      - conversation
+      - parent
+      - siblings
+      - created_at
+      - status
+      - input
+      - facets
+      - action
+      - steps
+      - step
+      - text
+      - tool_calls
+      type: object
+      examples:
+      - id: 5d2a9e47-1c80-4b6f-8e23-a94c07f3d1e8
+        conversation: 0b6f1c52-7a3e-4d19-9c55-2f8e41d7a6b0
+        parent: null
+        siblings:
+        - 5d2a9e47-1c80-4b6f-8e23-a94c07f3d1e8
+        created_at: '2026-12-01T09:30:00.000000Z'
+        status: awaiting_tool_results
+        input:
+          content: Where is my order?
+          task_results: []
+          files: []
+        facets: []
+        action: null
+        steps:
+        - text: Let me look.
+          tool_calls:
+          - id: call_1
+            name: order_status
+            arguments:
+              number: 1042
+          finish: tool_calls
+          usage:
+            input_tokens: 96
+            output_tokens: 31
+            cached_tokens: 0
+            reasoning_tokens: 0
+          results: []
+        step: 1
+        text: Let me look.
+        tool_calls:
+        - id: call_1
+          name: order_status
+          arguments:
+            number: 1042
+    TurnRequest:
+      additionalProperties: false
+      properties:
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+        task_results:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/TaskResultField'
+            maxItems: 100
+            type: array
+          - type: 'null'
+        files:
+          anyOf:
+          - items:
+              format: uuid
+              type: string
+            maxItems: 100
+            type: array
+          - type: 'null'
+        format:
+          anyOf:
+          - enum:
+            - openai-chat
+            - openai-compatible
+            - openai-responses
+            - anthropic
+            - gemini
+            type: string
+          - type: 'null'
+        model:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        context_window:
+          anyOf:
+          - maximum: 100000000
+            minimum: 1
+            type: integer
+          - type: 'null'
+        facets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 200
+            type: array
+          - type: 'null'
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        tools:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ToolField'
+            maxItems: 512
+            type: array
+          - type: 'null'
+        action:
+          anyOf:
+          - $ref: '#/components/schemas/ActionField'
+          - type: 'null'
+        settings:
+          anyOf:
+          - $ref: '#/components/schemas/SettingsField'
+          - type: 'null'
+        tool_choice:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: '`auto`, `none`, `required` or a tool''s name.'
+        output_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema.
+        explain:
+          default: false
+          description: Adds `report.parts`.
+          type: boolean
+        strict:
+          default: false
+          description: Turns warnings about the library into `strict_warning`.
+          type: boolean
+        parent:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+          description: 'Left out: the conversation''s head. Null: a new root.'
+      type: object
+      examples:
+      - content: Where is order 1042?
+        facets:
+        - order_lookup
+        tools:
+        - name: order_status
+          description: Finds an order by its number.
+          parameters:
+            type: object
+            properties:
+              number:
+                type: integer
+            required:
+            - number
+    UploadRequest:
+      type: object
+      properties:
+        file:
+          type: string
+          format: binary
+          description: Text, an image or a PDF.
+        user:
+          type: string
+          description: Your own id for the end user, so that erasing them erases this
+            file.
+          maxLength: 255
+      required:
+      - file
+    Usage:
+      description: The provider's counts. Input includes cached tokens, and output
+        includes reasoning.
+      properties:
+        input_tokens:
+          type: integer
+        output_tokens:
+          type: integer
+        cached_tokens:
+          type: integer
+        reasoning_tokens:
+          type: integer
+      required:
+      - input_tokens
+      - output_tokens
+      - cached_tokens
+      - reasoning_tokens
+      title: Usage
+      type: object
+    UserMessage:
+      additionalProperties: false
+      properties:
+        cache_control:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: 'Ignored: Facetry places the cache markers.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Ignored.
+        role:
+          const: user
+          type: string
+        content:
+          anyOf:
+          - type: string
+          - items:
+              discriminator:
+                mapping:
+                  file: '#/components/schemas/FilePart'
+                  image_url: '#/components/schemas/ImagePart'
+                  input_audio: '#/components/schemas/AudioPart'
+                  text: '#/components/schemas/TextPart'
+                propertyName: type
+              oneOf:
+              - $ref: '#/components/schemas/TextPart'
+              - $ref: '#/components/schemas/ImagePart'
+              - $ref: '#/components/schemas/FilePart'
+              - $ref: '#/components/schemas/AudioPart'
+            maxItems: 1000
+            type: array
+      required:
+      - role
+      - content
+      title: UserMessage
+      type: object
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: A key from `facetry key create NAME`.
+  responses:
+    Problem400:
+      description: 'The request is malformed, or names something that does not exist.
+        Codes: `invalid`, `unknown_configuration`, `unknown_assistant`, `unknown_action`,
+        `unknown_release`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Bad Request
+            status: 400
+            code: invalid
+            detail: The request is malformed, or names something that does not exist.
+    Problem401:
+      description: 'The key is missing, unknown, expired or revoked. Codes: `unauthenticated`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Unauthorized
+            status: 401
+            code: unauthenticated
+            detail: The key is missing, unknown, expired or revoked.
+    Problem403:
+      description: 'The key''s role or its configurations do not allow this. Codes:
+        `forbidden`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Forbidden
+            status: 403
+            code: forbidden
+            detail: The key's role or its configurations do not allow this.
+    Problem404:
+      description: 'There is no such record, or it is another account''s. Codes: `not_found`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Not Found
+            status: 404
+            code: not_found
+            detail: There is no such record, or it is another account's.
+    Problem406:
+      description: 'The Accept header rules JSON out. Codes: `not_acceptable`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Not Acceptable
+            status: 406
+            code: not_acceptable
+            detail: The Accept header rules JSON out.
+    Problem409:
+      description: 'The record''s state does not allow this now. Codes: `conflict`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Conflict
+            status: 409
+            code: conflict
+            detail: The record's state does not allow this now.
+    Problem413:
+      description: 'The request is past a limit. Codes: `too_large`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Request Entity Too Large
+            status: 413
+            code: too_large
+            detail: The request is past a limit.
+    Problem415:
+      description: 'The body has another content type. Codes: `unsupported_media_type`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Unsupported Media Type
+            status: 415
+            code: unsupported_media_type
+            detail: The body has another content type.
+    Problem422:
+      description: 'The request is well-formed, but cannot be carried out. Codes:
+        `context_overflow`, `strict_warning`, `unsupported_content`, `idempotency_mismatch`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Unprocessable Entity
+            status: 422
+            code: context_overflow
+            detail: The request is well-formed, but cannot be carried out.
+    Problem429:
+      description: 'The key has sent too many requests. Codes: `rate_limited`.'
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Too Many Requests
+            status: 429
+            code: rate_limited
+            detail: The key has sent too many requests.
+    Problem500:
+      description: 'A fault in Facetry. The server''s log has the details. Codes:
+        `internal`.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Internal Server Error
+            status: 500
+            code: internal
+            detail: A fault in Facetry. The server's log has the details.
+    Problem503:
+      description: 'The database or the file storage is down. Codes: `unavailable`.'
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Service Unavailable
+            status: 503
+            code: unavailable
+            detail: The database or the file storage is down.
+tags:
+- name: compose
+  description: One request from the chat that you send. Nothing is stored.
+- name: conversations
+  description: Stored chats. They belong to the key's account.
+- name: turns
+  description: One input, with the replies and tool results that follow it. Turns
+    form a tree.
+- name: files
+  description: Uploads to attach to turns.
+- name: users
+  description: Your end users.
+- name: sections
+  description: Snippets as labelled text, for a prompt that you assemble yourself.
+- name: snippets
+  description: Prompt fragments. Writing them takes the editor role.
+- name: tags
+  description: How configurations select snippets.
+- name: configurations
+  description: Complete prompts with their models. Writing them takes the operator
+    role.
+- name: releases
+  description: Frozen configurations, and labels that point to them. Writing takes
+    the operator role.
+- name: facets
+  description: Instructions that are switched on. Writing them takes the operator
+    role.
+- name: assistants
+  description: Prompts and files that a conversation adds. Writing them takes the
+    operator role.
