@@ -1,5 +1,6 @@
 """The production server: Granian's worker processes around the WSGI application."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -28,6 +29,7 @@ DEFAULT_PORT = 8000
 _THREADS = 4  # each holds a database connection
 _SHUTDOWN_SECONDS = 30
 _CHUNK = 256 * 1024
+_HEAVY_BYTES = 4 * 1024 * 1024
 _DRAIN_SECONDS = 5
 _STALL_SECONDS = 0.5
 
@@ -59,6 +61,7 @@ def serve(address: str, port: int, workers: int, when_ready: Callable[[], object
         # Where workers pool their metrics and request rates. The application reads it as it loads.
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         _load()
+        gc.freeze()  # spares the collector all that was imported, which workers can then share
         connections.close_all()  # a connection must not cross a fork
         server = _Server(
             "config.wsgi:application",
@@ -106,22 +109,25 @@ def _load() -> WSGIApplication:
 
 def _load_in_worker() -> WSGIApplication:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    return partial(_answer_and_drain, _load())
+    return partial(_answer_and_tidy, _load())
 
 
-def _answer_and_drain(
+def _answer_and_tidy(
     application: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse
 ) -> Iterable[bytes]:
-    """Hanging up on a client that is still sending shows it a broken pipe, not our refusal."""
     body = environ["wsgi.input"]
     answer = application(environ, start_response)
-    if int(environ.get("CONTENT_LENGTH") or 0) > _CHUNK and "HTTP_EXPECT" not in environ:
+    size = int(environ.get("CONTENT_LENGTH") or 0)
+    if size > _CHUNK and "HTTP_EXPECT" not in environ:
         _drain(body)
+    if size > _HEAVY_BYTES:
+        # A finished request is a reference cycle, and the collector counts objects, not bytes.
+        gc.collect()
     return answer
 
 
 def _drain(body: InputStream) -> None:
-    """A read has no timeout, so it is left to a thread, which ends once the answer is sent."""
+    """Hanging up on a client that is still sending shows it a broken pipe, not our refusal."""
     chunks: SimpleQueue[int] = SimpleQueue()
 
     def read() -> None:
@@ -129,6 +135,7 @@ def _drain(body: InputStream) -> None:
             chunks.put(len(chunk))
         chunks.put(0)
 
+    # A read has no timeout, so it is left to a thread, which ends once the answer is sent.
     threading.Thread(target=read, daemon=True).start()
     deadline = time.monotonic() + _DRAIN_SECONDS
     with suppress(Empty):

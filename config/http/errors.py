@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.core import exceptions as django
-from django.db import InterfaceError, OperationalError
+from django.db import IntegrityError, InterfaceError, OperationalError
 from django.db.models import ProtectedError, RestrictedError
 from django.http import Http404, HttpResponse, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
@@ -32,6 +32,8 @@ _HEADERS = {
     "rate_limited": {"Retry-After": "1"},
     "unavailable": {"Retry-After": "1"},
 }
+_MOST_ERRORS = 100
+_MOST_CHARACTERS = 2_000
 _WHOLE_OBJECT = ("non_field_errors", django.NON_FIELD_ERRORS)
 
 
@@ -44,10 +46,13 @@ class ProblemResponse(HttpResponse):
             "title": HTTPStatus(status).phrase,
             "status": status,
             "code": problem.code,
-            "detail": problem.detail,
+            "detail": _clipped(problem.detail),
         }
         if problem.errors:
-            body["errors"] = [error._asdict() for error in problem.errors]
+            body["errors"] = [
+                {"pointer": _clipped(pointer), "detail": _clipped(detail)}
+                for pointer, detail in problem.errors[:_MOST_ERRORS]
+            ]
         super().__init__(
             # As ASCII, because a detail may quote input that cannot be encoded.
             json.dumps({**body, **problem.members}, separators=(",", ":"), default=str),
@@ -55,6 +60,12 @@ class ProblemResponse(HttpResponse):
             content_type="application/problem+json",
             headers=_HEADERS.get(problem.code),
         )
+
+
+def _clipped(text: str) -> str:
+    """A message may quote its input, and must not send megabytes of it back."""
+    half = _MOST_CHARACTERS // 2
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}...{text[-half:]}"
 
 
 def handle_exception(error: Exception, context: object = None) -> HttpResponse:
@@ -84,6 +95,10 @@ def _callers_fault(error: Exception) -> Problem | None:
             return _in_use(error.protected_objects)
         case RestrictedError():
             return _in_use(error.restricted_objects)
+        case IntegrityError():
+            # Input is validated first, so another request got in between.
+            logger.warning("A write broke a constraint", exc_info=error)
+            return Problem("conflict", "Something that this refers to has just changed. Try again.")
         case django.RequestDataTooBig():
             return body_too_large()
         case django.TooManyFieldsSent() | django.TooManyFilesSent():

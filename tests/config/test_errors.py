@@ -3,7 +3,7 @@ import logging
 
 import pytest
 from django.core.exceptions import ValidationError
-from django.db import OperationalError
+from django.db import IntegrityError, OperationalError
 from django.db.models import ProtectedError
 from rest_framework import exceptions
 
@@ -61,6 +61,7 @@ def test_validation_errors_point_at_their_fields(error, pointers):
     ("error", "expected"),
     [
         (ProtectedError("", {Conversation()}), (409, "conflict")),
+        (IntegrityError(), (409, "conflict")),
         (OperationalError(), (503, "unavailable")),
         (OSError(28, "No space left on device"), (503, "unavailable")),
         (Problem("invalid", "half of a pair: \ud83d"), (400, "invalid")),

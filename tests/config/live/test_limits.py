@@ -40,6 +40,10 @@ def excesses():
     bomb = {"system_prompt": "{{a}}" * 100_000, "variables": {"a": "x" * 1_000_000}}
     yield "rendered prompt", composing(**bomb), 413
     yield "window", padded(30_000_000), 422
+    yield "window, with four bytes a character", padded(30_000_000)[:-2] + '🙂"}'.encode(), 422
+    yield "unknown fields", composing(**dict.fromkeys(numbered(900_000), 0)), 400
+    yield "long unknown field", composing(**{"a" * 30_000_000: 0}), 400
+    yield "wrong parts", composing(messages=[message | {"content": [0] * 1000}] * 900), 400
 
 
 @pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux's prlimit")

@@ -15,7 +15,7 @@ def test_an_edit_and_a_bulk_hide_reach_every_worker_at_once(deployment):
     assert fifty_prompts() == [BASE_PROMPT] * 50
     client.patch("snippets/colour/", json={"text": "Prefer blue."}).raise_for_status()
     assert fifty_prompts() == ["Help.\n\nColour:\nPrefer blue."] * 50
-    hide = {"action": "hide", "_selected_action": "1"}
+    hide = {"action": "hide", "_selected_action": "1", "post": "yes"}
     server.logged_in("admin", "admin").post("/admin/snippets/snippet/", data=hide)
     assert fifty_prompts() == ["Help."] * 50
 
