@@ -1,0 +1,156 @@
+"""Conversations in the admin, to read only, and the playground's place beside them."""
+
+from typing import Any, cast
+from uuid import UUID
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from django.utils.html import format_html
+from django.utils.http import content_disposition_header
+
+from conversations import answers, branches
+from conversations.display import curl
+from conversations.display.inspection import Rebuilt, inspect
+from conversations.display.transcript import STRETCHES, outline, transcript
+from conversations.display.tree import Place, Tree
+from conversations.models import Conversation, Turn
+from conversations.playground import chats, views
+from foundation import jsontext
+from foundation.admin.site import Entry, add_page
+from foundation.problems import Problem
+
+READ_ALL = "conversations.read_all_conversations"
+
+
+@admin.register(Conversation)
+class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    entry = Entry("Tools", 2, "Conversations")
+    change_list_template = "admin/conversations/list.html"
+    list_display = ("conversation", "configuration", "account", "user", "turns", "active_at")
+    list_filter = [("configuration", admin.RelatedOnlyFieldListFilter)]
+    list_select_related = ("configuration", "account")
+    list_per_page = 50
+    search_fields = ("title", "user", "account__username")
+    ordering = ("-active_at", "id")
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    actions = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
+        if request.user.has_perm(READ_ALL):
+            return Conversation.objects.all()
+        return Conversation.objects.filter(account_id=cast(int, request.user.pk))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Conversation], search_term: str
+    ) -> tuple[QuerySet[Conversation], bool]:
+        """An id from a service's log finds its conversation, whether it is its own or a turn's."""
+        try:
+            id = UUID(search_term.strip())
+        except ValueError:
+            return super().get_search_results(request, queryset, search_term)
+        holder = Turn.objects.filter(id=id).values("conversation_id")
+        return queryset.filter(Q(id=id) | Q(id__in=holder) | Q(user=search_term.strip())), False
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active and request.user.is_staff
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    @admin.display(ordering="title")
+    def conversation(self, row: Conversation) -> str:
+        return row.title or format_html("<code>{}</code>", row.id)
+
+    @admin.display(ordering="turn_count")
+    def turns(self, row: Conversation) -> str:
+        return f"{row.turn_count:,}"
+
+    def get_urls(self) -> list[URLPattern]:
+        body = self.admin_site.admin_view(self.body_view)
+        route = path("<uuid:object_id>/body/", body, name="conversations_conversation_body")
+        return [route, *super().get_urls()]
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if request.method == "POST":
+            raise PermissionDenied
+        conversation = self._readable(request, object_id)
+        is_playgrounds = chats.is_playgrounds(conversation)
+        context = {
+            "title": str(conversation),
+            "opts": self.opts,
+            "conversation": conversation,
+            "facts": answers.conversation(conversation),
+            "metadata": "" if is_playgrounds else jsontext.as_text(conversation.metadata),
+            "can_resume": is_playgrounds
+            and conversation.account_id == request.user.pk
+            and request.user.has_perm(views.PERMISSION),
+        }
+        if conversation.turn_count:
+            context |= _turns(request, Tree(conversation).place(request.GET))
+        context = self.admin_site.each_context(request) | context
+        return TemplateResponse(request, "admin/conversations/tree.html", context)
+
+    def body_view(self, request: HttpRequest, object_id: UUID) -> HttpResponse:
+        """The body alone, in the bytes that the API gives."""
+        place = Tree(self._readable(request, str(object_id))).place(request.GET)
+        try:
+            rebuilt = Rebuilt(branches.load(place.tree.conversation, place.turn_id(place.position)))
+            format = rebuilt.format(request.GET.get("format"))
+            body = jsontext.dumps(rebuilt.body(format))
+        except Problem as problem:
+            raise Http404(problem.detail) from None
+        disposition = content_disposition_header(True, f"turn-{place.position}-{format}.json")
+        return HttpResponse(body, "application/json", headers={"Content-Disposition": disposition})
+
+    def _readable(self, request: HttpRequest, id: str) -> Conversation:
+        conversation: Conversation | None = self.get_object(request, id)
+        if conversation is None:
+            raise Http404("There is no such conversation, or it is another account's.")
+        return conversation
+
+
+def _turns(request: HttpRequest, place: Place) -> dict[str, Any]:
+    turn_id = place.turn_id(place.position)
+    context = {
+        "place": place,
+        "transcript": transcript(place),
+        "outline": outline(place),
+        "most_stretches": STRETCHES,
+        "curl": curl.get(request, f"turns/{turn_id}/request/"),
+        "opens_body": "format" in request.GET,
+    }
+    try:
+        branch = branches.load(place.tree.conversation, turn_id)
+        context["inspection"] = inspect(request, branch, place, request.GET.get("format"))
+    except Problem as problem:
+        # An adopted turn never had a request, and the one that it would have had may not fit.
+        context["request_fault"] = problem.detail
+    return context
+
+
+add_page(
+    "playground/",
+    views.playground,
+    name="playground",
+    permission=views.PERMISSION,
+    entry=Entry("Tools", 1, "Playground"),
+)
+add_page(
+    "playground/<uuid:id>/", views.playground, name="playground_chat", permission=views.PERMISSION
+)

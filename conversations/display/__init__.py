@@ -1,0 +1,1 @@
+"""What the playground and the conversation pages both show: turns, branches and requests."""

@@ -1,0 +1,26 @@
+"""Calls to the API as commands to paste into a shell."""
+
+import shlex
+from typing import Any
+
+from django.http import HttpRequest
+
+from foundation import jsontext
+
+_KEY = '-H "Authorization: Bearer $FACETRY_KEY"'
+_JSON = "-H 'Content-Type: application/json'"
+# Linux refuses a program an argument of 128 kB. The shell's own printf has no such limit.
+_ARGUMENT_BYTES = 100_000
+
+
+def get(request: HttpRequest, route: str) -> str:
+    return f"curl -sS {shlex.quote(request.build_absolute_uri(f'/api/v1/{route}'))} \\\n  {_KEY}"
+
+
+def post(request: HttpRequest, route: str, body: dict[str, Any]) -> str:
+    command = f"{get(request, route)} \\\n  {_JSON} \\\n  --data-binary"
+    data = jsontext.dumps(body)
+    quoted = shlex.quote(data.decode())
+    if len(data) > _ARGUMENT_BYTES:
+        return f"printf %s {quoted} | {command} @-"
+    return f"{command} {quoted}"

@@ -1,0 +1,30 @@
+"""What the provider's cache can reuse of a request, in plain words."""
+
+from typing import NamedTuple
+
+from composition.reports import Sent
+
+_CAUSES = {
+    "format": "the format or the model changed, and each has a cache of its own",
+    "tools": "the tools changed, and they come first in a request",
+    "rebase": "a rebase replaced the system text",
+    "withdrawal": "a snippet was withdrawn from the system text, or came back",
+    "trim": "the oldest turns were dropped to fit the context window",
+    "action": "the action of the turn before lasts one turn, and is no longer sent",
+}
+
+
+class Prefix(NamedTuple):
+    is_broken: bool
+    words: str
+
+
+def prefix_of(sent: Sent | None) -> Prefix | None:
+    """None where no request came before this one."""
+    if sent is None or sent.reuse is None:
+        return None
+    reused, cause = sent.reuse
+    share = f"The provider's cache can serve {reused:.0%}"
+    if cause is None:
+        return Prefix(False, f"It extends the request before it. {share} of it.")
+    return Prefix(True, f"The prefix broke: {_CAUSES[cause]}. {share} of this request.")

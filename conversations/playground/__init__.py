@@ -1,0 +1,1 @@
+"""The playground: an admin page that chats through the operations of the API."""

@@ -1,0 +1,138 @@
+"""What the playground's buttons do. Every write is one of the API's operations, with its body."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from textwrap import shorten
+from typing import Literal
+
+from django.db import transaction
+
+from composition.core.inputs import Input
+from composition.core.turns import Turn
+from composition.library import Library
+from composition.planning import Planner
+from composition.schemas.content import content_json
+from conversations import answers, branches, ownership, records, requests
+from conversations.answers import Json, Outcome
+from conversations.branches import Branch
+from conversations.models import Conversation
+from conversations.operations import conversations, steps, turns
+from conversations.playground import vendors
+from conversations.records import Epoch
+from conversations.schemas import (
+    ConversationBody,
+    EditBody,
+    RebaseBody,
+    RegenerateBody,
+    ReplyBody,
+    TurnBody,
+)
+from foundation.callers import Caller
+from foundation.problems import Problem
+from foundation.schemas import validated
+
+_MARK = {"playground": True}
+
+
+def is_playgrounds(conversation: Conversation) -> bool:
+    return conversation.metadata.get("playground") is True
+
+
+@transaction.atomic
+def start(caller: Caller, setup: Json, turn: Json) -> Outcome:
+    title = shorten(f"Playground: {turn['content'][:200]}", 80, placeholder="…")
+    body = validated(ConversationBody, setup | {"title": title, "metadata": _MARK})
+    return turns.add(caller, str(conversations.create(caller, body).id), validated(TurnBody, turn))
+
+
+@transaction.atomic
+def send(caller: Caller, parent: str, setup: Json, turn: Json) -> Outcome:
+    id = _apply(caller, parent, setup)
+    return turns.add(caller, id, validated(TurnBody, turn | {"parent": parent}))
+
+
+@transaction.atomic
+def edit(caller: Caller, turn_id: str, setup: Json, turn: Json) -> Outcome:
+    _apply(caller, turn_id, setup)
+    return turns.replace_turn(caller, turn_id, validated(EditBody, turn))
+
+
+@transaction.atomic
+def regenerate(caller: Caller, turn_id: str, setup: Json) -> Outcome:
+    _apply(caller, turn_id, setup)
+    return turns.replace_turn(caller, turn_id, RegenerateBody())
+
+
+def rebase(caller: Caller, conversation: Conversation, setup: Json) -> None:
+    conversations.rebase(caller, str(conversation.id), validated(RebaseBody, setup))
+
+
+def reply(caller: Caller, turn_id: str, text: str) -> Outcome:
+    return steps.reply(caller, turn_id, validated(ReplyBody, {"text": text}))
+
+
+def fetch_reply(caller: Caller, turn_id: str) -> Outcome:
+    """No transaction is open while the model thinks, so `step` guards against a second reply."""
+    branch = branches.load(ownership.conversation_with(caller, turn_id), turn_id)
+    leaf = branch.leaf
+    if leaf.status(sealed=bool(answers.children(leaf.conversation, {leaf.id}))) != "awaiting_reply":
+        raise Problem("conflict", "This turn no longer awaits a reply.")
+    answer = requests.latest(branch).answer
+    response = vendors.ask(answer["format"], answer["model"], answer["request"])
+    body = validated(ReplyBody, {"response": response, "step": len(leaf.steps)})
+    return steps.reply(caller, turn_id, body)
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Undoes the operations inside it. A preview made this way cannot differ from the real turn."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def branch_of(caller: Caller, outcome: Outcome) -> Branch:
+    return branches.load(ownership.conversation(caller, outcome.turn.conversation), outcome.turn.id)
+
+
+def baseline_state(caller: Caller, branch: Branch) -> Literal["current", "stale", "rebased"]:
+    """As of now: the leaf's own report knows nothing of edits made after it."""
+    record = records.CONVERSATION.load(branch.conversation.setup)
+    library = Library(caller.stamp)
+    edition = library.edition(branch.conversation.configuration_id, record.setup.release)
+    if branch.leaf.record.epoch.predates(Epoch(record.rebases, edition.latest_rebase)):
+        return "rebased"
+    plan, _ = Planner(library, edition, record.setup).plan(
+        Turn("", Input()), branch.choices().sticky(), branch.plan().baseline, branch.turn.standing
+    )
+    return "stale" if plan.baseline_stale else "current"
+
+
+def stateless_body(branch: Branch) -> Json:
+    """The leaf's turn for `compose/`, which, unlike the chat, is open to any account's key."""
+    stored, record = answers.conversation(branch.conversation), branch.leaf.record
+    messages: list[Json] = []
+    for turn in branch.history(branch.leaf.cut).turns:
+        messages.append({"role": "user", "content": content_json(turn.input.content)})
+        messages += [{"role": "assistant", "content": step.reply.text} for step in turn.steps]
+    action = record.marker
+    body = {
+        **{
+            n: stored[n] for n in ("configuration", "release", "assistant", "variables", "snippets")
+        },
+        "platform": record.platform,
+        "facets": list(record.selected),
+        "action": action and {"identifier": action.identifier, "args": action.args},
+        "messages": messages,
+        "content": content_json(record.input.content),
+    }
+    return {name: value for name, value in body.items() if value}
+
+
+def _apply(caller: Caller, turn_id: str, setup: Json) -> str:
+    """Rebases the turn's conversation if the setup was changed, and returns its id."""
+    conversation = ownership.conversation_with(caller, turn_id, lock=True)
+    stored = answers.conversation(conversation)
+    if any(stored[name] != value for name, value in setup.items()):
+        rebase(caller, conversation, setup)
+    return str(conversation.id)
