@@ -59,7 +59,8 @@ class FacetAdmin(RecordAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Facet]:
-        return super().get_queryset(request).annotate(offers=Count("configurations"))
+        facets: QuerySet[Facet] = super().get_queryset(request)
+        return facets.annotate(offers=Count("configurations"))
 
     @admin.display(ordering="kind")
     def applies(self, facet: Facet) -> str:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, ClassVar
 from unicodedata import normalize
 
@@ -9,6 +10,20 @@ def _folded(text: str) -> str:
     return normalize("NFC", normalize("NFC", text).casefold())
 
 
+def matching(records: QuerySet[Any], fields: Sequence[str], terms: Sequence[str]) -> QuerySet[Any]:
+    """The records that hold every term in one field or another, in any case.
+
+    In Python, because SQLite folds only ASCII and PostgreSQL follows its locale.
+    """
+    wanted = [_folded(term) for term in terms]
+    found = []
+    for pk, *values in records.order_by().prefetch_related(None).values_list("pk", *fields):
+        texts = [_folded(value) for value in values]
+        if all(any(term in text for text in texts) for term in wanted):
+            found.append(pk)
+    return records.filter(pk__in=found)
+
+
 class RecordFilter(filters.FilterSet):  # type: ignore[misc]
     # Only fields that every caller may read: a search would reveal the others letter by letter.
     searched: ClassVar[tuple[str, ...]] = ("identifier", "name", "description")
@@ -16,8 +31,4 @@ class RecordFilter(filters.FilterSet):  # type: ignore[misc]
     search = filters.CharFilter(method="containing", help_text="Text to find, in any case.")
 
     def containing(self, records: QuerySet[Any], _name: str, text: str) -> QuerySet[Any]:
-        """In Python, because SQLite folds only ASCII and PostgreSQL follows its locale."""
-        wanted = _folded(text)
-        rows = records.order_by().prefetch_related(None).values_list("pk", *self.searched)
-        found = [pk for pk, *texts in rows if any(wanted in _folded(text) for text in texts)]
-        return records.filter(pk__in=found)
+        return matching(records, self.searched, [text])

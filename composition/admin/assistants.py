@@ -25,7 +25,8 @@ class AssistantAdmin(RecordAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Assistant]:
-        return super().get_queryset(request).annotate(attached=Count("attachments"))
+        assistants: QuerySet[Assistant] = super().get_queryset(request)
+        return assistants.annotate(attached=Count("attachments"))
 
     @admin.display
     def tokens(self, assistant: Assistant) -> str:

@@ -5,7 +5,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.html import format_html
 
 from composition import files
-from composition.models import Configuration, File
+from composition.models import Configuration, File, Release
 from facets.models import Facet, Kind
 from facets.settings import DEFAULT_MAX_OUTPUT_TOKENS
 from foundation import limits
@@ -135,7 +135,7 @@ class PublishForm(forms.Form):
 
 class LabelForm(forms.Form):
     label = forms.CharField()
-    release = forms.ModelChoiceField(None, required=False, to_field_name="number")
+    release = forms.ModelChoiceField(Release.objects.none(), required=False, to_field_name="number")
     rebase = forms.BooleanField(required=False)
 
     def __init__(self, configuration: Configuration, data: Any) -> None:

@@ -12,10 +12,12 @@ from django.template.response import TemplateResponse
 from reversion.models import Version
 
 from composition import lint
-from composition.models import Assistant, Configuration
+from composition.models import Assistant, Configuration, LibraryRevision
 from facets.models import Facet
 from foundation import history
 from foundation.admin.site import add_page
+from foundation.caches import Cache
+from foundation.limits import MEGABYTE
 from snippets.models import Snippet
 
 _PROBLEMS_AT_HOME = 6
@@ -31,6 +33,8 @@ _FIELDS = {
     "unexplained_reminders": "facets",
     "unused_snippet": "tags",
 }
+
+_linted: Cache[list[lint.Finding]] = Cache(8 * MEGABYTE)
 
 
 class Fix(NamedTuple):
@@ -93,7 +97,10 @@ def _tile(model_admin: Any) -> dict[str, Any]:
 
 
 def _findings(admins: dict[str, Any]) -> list[lint.Finding]:
-    return [finding for finding in lint.problems() if finding.kind in admins] if admins else []
+    every = _linted.fetch(
+        LibraryRevision.stamp(), lint.problems, lambda found: 200 * len(found) + 1
+    )
+    return [finding for finding in every if finding.kind in admins]
 
 
 def _fixes(findings: Sequence[lint.Finding], admins: dict[str, Any]) -> list[Fix]:

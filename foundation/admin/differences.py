@@ -53,7 +53,7 @@ def between(before: Mapping[str, str], after: Mapping[str, str]) -> list[Differe
 def readable(model: type[Record], states: Sequence[State]) -> list[dict[str, str]]:
     """Each state as texts under their fields' labels."""
     identifiers = {
-        field.name: dict(field.related_model.objects.values_list("pk", "identifier"))  # type: ignore[union-attr]
+        field.name: dict(field.related_model._default_manager.values_list("pk", "identifier"))
         for field in model._meta.many_to_many
     }
     fields = {field.name: field for field in (*model._meta.fields, *model._meta.many_to_many)}

@@ -49,7 +49,8 @@ class RecordForm(_ModelForm):
     """A posted `_seen` is the digest of the state that the editing began from. It is optional."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         # Taken now, because validation writes the posted values into the instance.
         self.stored = history.state_of(self.instance) if self.instance.pk else None
         self.conflict: list[differences.Difference] | None = None

@@ -1,5 +1,7 @@
 """The ModelAdmin that snippets, facets, assistants and configurations share."""
 
+import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin, messages
@@ -15,12 +17,15 @@ from django.utils.text import Truncator
 from foundation import history
 from foundation.admin import changes, differences, versions
 from foundation.admin.forms import Line, Prose
+from foundation.filters import matching
 from foundation.models import Record
 
 if TYPE_CHECKING:
     _ModelAdmin = admin.ModelAdmin[Any]
 else:
     _ModelAdmin = admin.ModelAdmin
+
+_TERM = re.compile(r'"([^"]+)"|(\S+)')
 
 
 def badge(text: str, tone: str = "") -> SafeString:
@@ -57,7 +62,8 @@ class RecordAdmin(_ModelAdmin):
     def route(self, route: str, view: Any, page: str) -> URLPattern:
         """The view is also given this ModelAdmin, as `model_admin`."""
         name = f"{self.opts.app_label}_{self.opts.model_name}_{page}"
-        return path(route, self.admin_site.admin_view(view), {"model_admin": self}, name)
+        guarded: Callable[..., HttpResponse] = self.admin_site.admin_view(view)
+        return path(route, guarded, {"model_admin": self}, name)
 
     def context(self, request: HttpRequest, title: str, **more: Any) -> dict[str, Any]:
         return self.admin_site.each_context(request) | {"title": title, "opts": self.opts, **more}
@@ -77,6 +83,12 @@ class RecordAdmin(_ModelAdmin):
     def restore_relations(self, record: Any, state: history.State) -> list[str]:
         """Restores what is not in the record's own row. Returns a sentence for what it cannot."""
         return []
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        terms = [quoted or word for quoted, word in _TERM.findall(search_term)]
+        return matching(queryset, self.search_fields, terms) if terms else queryset, False
 
     def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         choices = db_field.get_choices(db_field.blank, blank_choice=[("", "Not set")])

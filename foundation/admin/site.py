@@ -52,7 +52,7 @@ class Site(admin.AdminSite):
     def get_urls(self) -> list[URLPattern | URLResolver]:
         def guarded(page: _Page) -> Any:
             guard = permission_required(page.permission, raise_exception=True)
-            return self.admin_view(guard(page.view))  # type: ignore[type-var]
+            return self.admin_view(guard(page.view))
 
         pages = [path(page.route, guarded(page), name=page.name) for page in _pages]
         return [*pages, *super().get_urls()]

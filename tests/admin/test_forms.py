@@ -1,0 +1,162 @@
+import contextlib
+import threading
+
+import pytest
+from django.db import connection
+from reversion.models import Version
+
+from composition.models import Configuration
+from facets.models import Facet
+from snippets.forms import SnippetForm
+from snippets.models import Snippet
+from tests.admin.pages import url_of
+
+AWKWARD = "\n  indented\r\nWindows\rold Mac\t \n\n"
+
+
+def test_text_is_saved_as_typed_with_plain_line_ends(as_editor):
+    page = as_editor.open(url_of(Snippet, "add"))
+    page.press("Save", identifier="new", text="\r\n  one\r\ntwo \r\n")
+    assert Snippet.objects.get().text == "\n  one\ntwo \n"
+
+
+def test_an_untouched_form_changes_nothing(as_operator, tone, support, search, billing):
+    settings = {"temperature": 0.1 + 0.2, "name": " two\nlines ", "description": AWKWARD}
+    Snippet.objects.update(text=AWKWARD, tags="b,A , a", metadata={"z": 10**30, "a": [1.10]})
+    Facet.objects.update(template=AWKWARD, tools=["a,b", " c "], **settings)
+    Configuration.objects.update(facet_template="", variables={"b": 1, "a": "x\r\n"}, **settings)
+    support.facets.add(search)
+    for record in (tone, support, search, billing):
+        before = type(record).objects.values().get()
+        page = as_operator.open(url_of(record)).press("Save")
+        assert "was changed successfully" in page.text(".messagelist")
+        assert type(record).objects.values().get() == before
+    assert not Version.objects.exists()
+
+
+def test_changing_one_field_leaves_the_others_as_stored(as_editor, tone):
+    Snippet.objects.update(text=AWKWARD, name=" two\nlines ")
+    as_editor.open(url_of(tone)).press("Save", sorting=5)
+    assert Snippet.objects.values_list("text", "name", "sorting").get() == (
+        AWKWARD,
+        " two\nlines ",
+        5,
+    )
+
+
+def test_a_saved_identifier_cannot_be_changed(as_editor, tone):
+    as_editor.open(url_of(tone)).press("Save", identifier="other", text="New")
+    assert Snippet.objects.values_list("identifier", "text").get() == ("tone", "New")
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "message"),
+    [
+        ("metadata", '{\n  "voice": nova\n}', "line 2, column 12"),
+        ("metadata", "[1]", "must be an object"),
+        ("text", "a\x00b", "Null characters"),
+        ("sorting", str(2**31), "less than or equal to 2147483647"),
+    ],
+)
+def test_bad_input_is_explained_and_kept(as_editor, tone, field, typed, message):
+    page = as_editor.open(url_of(tone)).press("Save", **{field: typed})
+    assert message in page.text(".errorlist")
+    assert page.value(field) == typed
+    assert Snippet.objects.get().updated_at == tone.updated_at
+
+
+def test_the_second_editor_sees_a_conflict_and_keeps_what_they_typed(as_editor, as_operator, tone):
+    first, second = as_operator.open(url_of(tone)), as_editor.open(url_of(tone))
+    first.press("Save", text="Be formal.")
+    second = second.press("Save", text="Be playful.")
+    assert Snippet.objects.get().text == "Be formal."
+    assert second.value("text") == "Be playful."
+    assert (second.texts("#conflict del"), second.texts("#conflict ins")) == (
+        ["formal"],
+        ["playful"],
+    )
+    second.press("Save")
+    assert Snippet.objects.get().text == "Be playful."
+
+
+def test_a_change_by_any_route_is_a_conflict(as_operator, tone, support, search):
+    snippet_form, configuration_form = (as_operator.open(url_of(r)) for r in (tone, support))
+    Snippet.objects.update(hidden=True)
+    support.facets.add(search)
+    assert snippet_form.press("Save", text="New").texts("#conflict del")[-1] == "yes"
+    assert configuration_form.press("Save", model="new").texts("#conflict del")[-1] == "search"
+    assert Snippet.objects.get().hidden
+    assert list(support.facets.all()) == [search]
+
+
+@pytest.mark.parametrize(
+    ("caption", "typed"), [("Preview changes", {}), ("Save", {"sorting": "x"})]
+)
+def test_a_form_that_comes_back_still_notices_the_conflict(as_editor, tone, caption, typed):
+    page = as_editor.open(url_of(tone))
+    Snippet.objects.update(text="Theirs")
+    page = page.press(caption, text="Mine", **typed)
+    if not page.texts("#conflict"):
+        page = page.press("Save", sorting=0)
+    assert page.texts("#conflict del") == ["Theirs"]
+    assert Snippet.objects.get().text == "Theirs"
+
+
+def test_a_post_without_the_token_saves(as_editor, tone):
+    as_editor.post(url_of(tone), {"text": "New", "sorting": 0, "is_active": "on"})
+    assert Snippet.objects.get().text == "New"
+
+
+def test_of_two_saves_in_the_same_moment_one_is_a_conflict(
+    transactional_db, as_editor, as_operator, tone, monkeypatch
+):
+    """Each waits for the other after reading the record, which only a lock can prevent."""
+    both_have_read, clean = threading.Barrier(2), SnippetForm.clean
+    conflicts = {}
+
+    def wait_and_clean(form):
+        with contextlib.suppress(threading.BrokenBarrierError):
+            both_have_read.wait(0.5)
+        return clean(form)
+
+    def save(page, text):
+        conflicts[text] = bool(page.press("Save", text=text).texts("#conflict"))
+        connection.close()
+
+    monkeypatch.setattr(SnippetForm, "clean", wait_and_clean)
+    threads = [
+        threading.Thread(target=save, args=(visitor.open(url_of(tone)), visitor.user.username))
+        for visitor in (as_editor, as_operator)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert sorted(conflicts.values()) == [False, True]
+    assert conflicts[Snippet.objects.get().text] is False
+
+
+def test_what_was_typed_survives_the_deletion_of_its_record(as_editor, as_operator, tone):
+    page = as_editor.open(url_of(tone))
+    as_operator.open(url_of(tone, "delete")).press("Yes, delete")
+    page = page.press("Save", text="Mine")
+    assert "Someone deleted this" in page.text(".messagelist")
+    assert not Snippet.objects.exists()
+    page.press("Save")
+    assert Snippet.objects.values_list("identifier", "text").get() == ("tone", "Mine")
+
+
+@pytest.mark.parametrize("typed", ["find_*\r\n\r\n [ab]* ", '["find_*", "[ab]*"]'])
+def test_tool_patterns_are_lines_or_json(as_operator, search, typed):
+    as_operator.open(url_of(search)).press("Save", tools=typed)
+    assert Facet.objects.get().tools == ["find_*", "[ab]*"]
+
+
+def test_a_hidden_facet_is_called_always_on(as_operator, search):
+    Facet.objects.update(kind="hidden", platform="email")
+    assert (
+        as_operator.open(url_of(Facet, "changelist")).text(".field-applies") == "Always on · email"
+    )
+    assert "Always, in every request from the platform “email”" in as_operator.open(
+        url_of(search)
+    ).text("aside")

@@ -1,0 +1,43 @@
+from composition.models import Configuration
+from snippets.models import Snippet
+from tests.admin.pages import url_of
+
+
+def test_home_counts_the_library(as_editor, support, search):
+    Snippet.objects.create(identifier="a", hidden=True)
+    page = as_editor.open("/admin/")
+    assert page.texts(".tiles strong") == ["2", "1", "1", "0"]
+    assert page.texts(".tiles .about") == ["1 hidden or inactive", "", "", ""]
+
+
+def test_a_problem_links_to_its_fix_and_then_goes(as_operator, support):
+    Configuration.objects.update(snippet_tags="tone_of_voice, persnoa")
+    page = as_operator.open("/admin/")
+    assert page.html.select_one("#problems a")["href"] == f"{url_of(support)}#id_snippet_tags"
+    page.follow("Support").press("Save", snippet_tags="tone_of_voice")
+    assert "No problems" in as_operator.open("/admin/").text("#problems")
+
+
+def test_many_problems_have_a_page_of_their_own(as_editor):
+    Snippet.objects.bulk_create(Snippet(identifier=f"s{number}") for number in range(60))
+    page = as_editor.open("/admin/").follow("All 60 problems")
+    assert len(page.texts("main li")) + len(page.follow("Next").texts("main li")) == 60
+
+
+def test_recent_changes_come_newest_first_with_a_bulk_action_as_one(as_editor, tone):
+    other = Snippet.objects.create(identifier="other")
+    as_editor.open(url_of(tone)).press("Save", text="New").act("hide", tone, other)
+    changes = as_editor.open("/admin/").texts("#recent li")
+    assert [change.split(" · ")[0].partition(" ")[2] for change in changes] == [
+        "snippet, and 1 more Hidden by a bulk action",
+        "snippet Changed in the admin",
+    ]
+
+
+def test_the_navigation_offers_only_what_a_user_may_open(as_viewer, as_editor):
+    library = ["Home", "Snippets", "Configurations", "Facets", "Assistants"]
+    for visitor in (as_viewer, as_editor):
+        page = visitor.open("/admin/")
+        assert page.texts("#navigation a")[:5] == library
+        for link in page.html.select("#navigation a"):
+            assert visitor.open(link["href"]).texts("#navigation [aria-current]") == [link.text]

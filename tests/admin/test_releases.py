@@ -1,0 +1,102 @@
+import pytest
+from django.contrib.auth.models import Permission
+
+from composition import releases
+from composition.models import Configuration, Label, Rebase, Release
+from facets.models import Facet
+from snippets.models import Snippet
+from tests.admin.pages import system_text, url_of
+
+FIRST = "You help.\n\nTone:\nBe warm and brief."
+SECOND = "You help.\n\nTone:\nBe warm and funny."
+
+
+@pytest.fixture
+def page(as_operator, support):
+    """Release 1 is in production, and the draft has another text."""
+    as_operator.open(url_of(support, "releases")).press("Publish release 1")
+    Snippet.objects.update(text="Be warm and funny.")
+    return as_operator.open(url_of(support, "releases"))
+
+
+def test_the_draft_is_reviewed_and_published_with_a_note(page, service):
+    assert page.texts("#publish :is(del, ins)") == ["brief", "funny"]
+    assert system_text(service) == FIRST
+    page = page.press("Publish release 2", note="Why\r\nnot")
+    release = Release.objects.get(number=2)
+    assert (release.note, release.by) == ("Why\nnot", page.visitor.user)
+    assert system_text(service) == SECOND
+    assert "There is no difference." in page.text("#publish")
+    assert not Rebase.objects.exists()
+
+
+def test_publishing_may_leave_production_alone(page, service):
+    page = page.press("Publish release 2", production=None)
+    assert system_text(service) == FIRST
+    page.press("Put release 2 in production")
+    assert system_text(service) == SECOND
+
+
+def test_a_draft_that_changed_during_the_review_is_not_published(page):
+    Snippet.objects.update(text="Be warm and rude.")
+    page = page.press("Publish release 2", note="Mine")
+    assert Release.objects.count() == 1
+    assert page.texts("#publish ins") == ["rude"]
+    assert page.value("note") == "Mine"
+
+
+def test_one_click_rolls_back_rebases_and_is_logged(page, service):
+    page = page.press("Publish release 2").press("Roll back to release 1", rebase="on")
+    assert system_text(service) == FIRST
+    assert Rebase.objects.count() == 1
+    moves = [move.partition(" · ")[0] for move in page.texts("#labels li")]
+    assert moves == [f"production moved to release {number} operator" for number in (1, 2, 1)]
+
+
+def test_other_labels_are_set_and_removed(page, service):
+    page = page.press("Publish release 2", production=None).press("Set label", label="staging")
+    assert system_text(service, release="staging") == SECOND
+    page.press("Set label", label="staging", release="")
+    assert [label.name for label in Label.objects.all()] == ["production"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [({"label": "draft"}, "cannot be a label"), ({"label": "a", "release": 9}, "choose one of")],
+)
+def test_a_bad_label_is_explained(page, typed, message):
+    assert message in page.press("Set label", **typed).text(".messagelist .error")
+    assert Label.objects.count() == 1
+
+
+def test_any_two_releases_are_compared_in_every_field(page, support, search):
+    support.facets.add(search)
+    releases.publish(support)
+    Facet.objects.update(deactivation_prompt="Stop.")
+    Configuration.objects.update(temperature=0.5)
+    Snippet.objects.update(metadata={"voice": "nova"}, hidden=False)
+    releases.publish(support)
+    page = page.press("Compare", **{"from": 2, "to": 3})
+    assert page.texts(".stack > div") == [
+        'Settings {"temperature": 0.5}',
+        'Snippet tone: metadata {"voice": "nova"}',
+        "Facet search: deactivation prompt Stop.",
+    ]
+
+
+@pytest.mark.parametrize("name", ["7", "x", "9" * 5000, "\x00"])
+def test_an_unknown_release_is_not_found(as_operator, support, name):
+    assert as_operator.get(url_of(support, "compare"), {"to": name}).status_code == 404
+
+
+def test_editors_read_releases_and_have_no_buttons(page, as_editor):
+    assert as_editor.open(page.url).texts("main :is(button, [type=submit]):not([hidden])") == [
+        "Compare"
+    ]
+
+
+@pytest.mark.parametrize("extra", ["production", "rebase"])
+def test_each_step_of_publishing_needs_its_own_permission(as_editor, support, extra):
+    as_editor.user.user_permissions.add(Permission.objects.get(codename="add_release"))
+    assert as_editor.post(url_of(support, "publish"), {extra: "on"}).status_code == 403
+    assert not Release.objects.exists()
