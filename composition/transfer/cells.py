@@ -19,12 +19,13 @@ _TO_ESCAPE = re.compile(f"{_CONTROL}|_(?=x[0-9A-Fa-f]{{4}}(_|{_CONTROL}))")
 _ESCAPED = re.compile("_x((?i:00[01][0-9A-F]|005F|FFF[EF]))_")
 
 _FAILED_FORMULA = r"\#(NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A|ERROR!|WERT!|BEZUG!)|Err:\d{3}"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # What a spreadsheet would run, or turn into a number, a date, a truth value or an error.
 _ACTIVE = re.compile(
     rf"""'*(
         \s*[-=+@＝＋－＠] | \t | _x000D_
         | \s*( (?!([1-9]\d{{0,10}}|0)\Z)[.($€]?\d[\d.,:/%eE+)$€ -]* | (?i:true|false)
-             | {_FAILED_FORMULA} )\Z
+             | {_MONTH}[ -]\d[\d ,-]* | \d\d?[ -]{_MONTH}[\d -]* | {_FAILED_FORMULA} )\Z
     )""",
     re.VERBOSE,
 )

@@ -85,6 +85,13 @@ def test_csv_marks_text_that_would_run():
     assert [(row["text"], row["sorting"]) for row in rows] == [(f"'{t}", "-1") for t in FORMULAS]
 
 
+def test_csv_marks_only_text_that_a_spreadsheet_would_convert():
+    create(["007", "1.10", "Jan 5", "true", "2024", "5 rules", "Maybe"])
+    rows = csv.DictReader(io.StringIO(export("csv").decode("utf-8-sig")))
+    marked = ["'007", "'1.10", "'Jan 5", "'true"]
+    assert [row["text"] for row in rows] == [*marked, "2024", "5 rules", "Maybe"]
+
+
 def test_xlsx_holds_text_and_no_formula():
     create(FORMULAS)
     _, *cells = load_workbook(io.BytesIO(export("xlsx"))).active["E"]

@@ -3,6 +3,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from foundation import limits
 from tests.composition.transfer.support import errors, refusal, snippets, workbook
@@ -73,6 +74,19 @@ def test_a_cell_that_is_merged_down_counts_for_each_row():
     rows = [["identifier", "tags"], ["a", "tone"], ["b"], ["c"]]
     load(workbook(rows, lambda sheet: sheet.merge_cells("B2:B3")))
     assert snippets("tags") == {"a": ("tone",), "b": ("tone",), "c": ("",)}
+
+
+def test_escapes_in_shared_strings_are_read_once():
+    """Spreadsheet programs save text in a table of its own, where openpyxl writes it in place."""
+    kind = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    part = b'<Override PartName="/strings.xml" ContentType="%b"/></Types>' % kind
+    data = edited(with_text(0), SHEET, b't="n"', b't="s"')
+    stream = BytesIO(edited(data, "[Content_Types].xml", b"</Types>", part))
+    with ZipFile(stream, "a") as archive:
+        string = "<si><t>_x005F_x000D_ is _x000D_</t></si>"
+        archive.writestr("strings.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{string}</sst>')
+    load(stream.getvalue())
+    assert snippets("text") == {"a": ("_x000D_ is \r",)}
 
 
 def test_rows_beyond_the_stated_dimensions_are_read():
