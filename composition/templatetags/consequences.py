@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 from django import template
@@ -38,12 +39,12 @@ def snippet_impact(form: Any) -> dict[str, Any]:
     """`form.instance` holds what was typed, as far as it is valid."""
     edited: Snippet = form.instance
     found = {"tokens": _tokens(edited), "uses": Usage().of(edited)}
-    # A snippet can be previewed before it has an identifier, or with one that is taken.
-    if "identifier" in form.errors:
-        edited = Snippet(**{f: getattr(edited, f) for f in ("name", "text", "tags", "sorting")})
-        edited.hidden = not form.instance.is_live
-    if not (form.is_bound and form.has_changed()):
+    if not (form.is_bound and form.has_changed()) or form.errors.keys() - {"identifier", "__all__"}:
         return found
+    if "identifier" in form.errors:
+        # No saved snippet has an empty one, so a missing or taken identifier does not hinder.
+        edited = copy(edited)
+        edited.identifier = ""
     was_live = Snippet.objects.live().filter(pk=edited.pk).exists()
     found["withdraws"] = was_live and not edited.is_live
     try:

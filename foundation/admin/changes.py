@@ -15,7 +15,7 @@ R = TypeVar("R", bound=Record)
 
 
 def lock(records: QuerySet[Any]) -> None:
-    """Makes other writers wait until the transaction ends.
+    """Makes other writers of the library wait until the transaction ends, even if none match.
 
     A write rather than `select_for_update`: every write takes the library's revision row before
     its own, so locking a record first would deadlock against one.

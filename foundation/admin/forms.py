@@ -70,6 +70,7 @@ class RecordForm(_ModelForm):
         return super().is_valid() and not self.is_preview
 
     def clean(self) -> dict[str, Any]:
+        super().clean()
         if self.stored is None:
             return self.cleaned_data
         # What nobody touched stays as stored, even where a browser cannot show it exactly.

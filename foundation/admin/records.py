@@ -104,15 +104,16 @@ class RecordAdmin(_ModelAdmin):
         form_url: str = "",
         extra_context: Any = None,
     ) -> HttpResponse:
-        if request.method != "POST" or object_id is None or not self.has_change_permission(request):
+        may_write = self.has_change_permission if object_id else self.has_add_permission
+        if request.method != "POST" or not may_write(request):
             return super().changeform_view(request, object_id, form_url, extra_context)
         with transaction.atomic():
-            record = self.get_object(request, object_id)
-            if record is None:
+            record = self.get_object(request, object_id) if object_id else None
+            if object_id and record is None:
                 return self._offer_to_add_again(request, object_id)
             if "_preview" not in request.POST:
-                # Before the form reads the record, so that its check for a conflict holds.
-                changes.lock(self.model.objects.filter(pk=record.pk))
+                # Before the form reads, so that its checks for a conflict or a duplicate hold.
+                changes.lock(self.model.objects.filter(pk=record.pk if record else 0))
             return super().changeform_view(request, object_id, form_url, extra_context)
 
     def _offer_to_add_again(self, request: HttpRequest, object_id: str) -> HttpResponse:

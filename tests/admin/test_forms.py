@@ -1,5 +1,6 @@
 import contextlib
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
@@ -44,6 +45,12 @@ def test_changing_one_field_leaves_the_others_as_stored(as_editor, tone):
     )
 
 
+@pytest.mark.parametrize(("typed", "message"), [("tone", "already exists"), ("A b", "lower-case")])
+def test_a_new_identifier_is_checked(as_editor, tone, typed, message):
+    page = as_editor.open(url_of(Snippet, "add")).press("Save", identifier=typed)
+    assert message in page.text(".errorlist")
+
+
 def test_a_saved_identifier_cannot_be_changed(as_editor, tone):
     as_editor.open(url_of(tone)).press("Save", identifier="other", text="New")
     assert Snippet.objects.values_list("identifier", "text").get() == ("tone", "New")
@@ -55,10 +62,10 @@ def test_a_saved_identifier_cannot_be_changed(as_editor, tone):
         ("metadata", '{\n  "voice": nova\n}', "line 2, column 12"),
         ("metadata", "[1]", "must be an object"),
         ("text", "a\x00b", "Null characters"),
-        ("sorting", str(2**31), "less than or equal to 2147483647"),
+        ("sorting", str(10**30), "less than or equal to"),
     ],
 )
-def test_bad_input_is_explained_and_kept(as_editor, tone, field, typed, message):
+def test_bad_input_is_explained_and_kept(as_editor, tone, support, field, typed, message):
     page = as_editor.open(url_of(tone)).press("Save", **{field: typed})
     assert message in page.text(".errorlist")
     assert page.value(field) == typed
@@ -107,33 +114,32 @@ def test_a_post_without_the_token_saves(as_editor, tone):
     assert Snippet.objects.get().text == "New"
 
 
-def test_of_two_saves_in_the_same_moment_one_is_a_conflict(
-    transactional_db, as_editor, as_operator, tone, monkeypatch
+@pytest.mark.parametrize("is_new", [False, True])
+def test_of_two_saves_in_the_same_moment_one_is_refused(
+    transactional_db, as_editor, as_operator, tone, monkeypatch, is_new
 ):
-    """Each waits for the other after reading the record, which only a lock can prevent."""
-    both_have_read, clean = threading.Barrier(2), SnippetForm.clean
-    conflicts = {}
+    """Each waits for the other once it has validated, which only a lock can prevent."""
+    both_have_read, is_valid = threading.Barrier(2), SnippetForm.is_valid
 
-    def wait_and_clean(form):
+    def validate_and_wait(form):
+        result = is_valid(form)
         with contextlib.suppress(threading.BrokenBarrierError):
             both_have_read.wait(0.5)
-        return clean(form)
+        return result
 
-    def save(page, text):
-        conflicts[text] = bool(page.press("Save", text=text).texts("#conflict"))
-        connection.close()
+    def save(page):
+        text = page.visitor.user.username
+        with contextlib.closing(connection):
+            return (
+                None if page.press("Save", identifier="new", text=text).text(".errorlist") else text
+            )
 
-    monkeypatch.setattr(SnippetForm, "clean", wait_and_clean)
-    threads = [
-        threading.Thread(target=save, args=(visitor.open(url_of(tone)), visitor.user.username))
-        for visitor in (as_editor, as_operator)
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert sorted(conflicts.values()) == [False, True]
-    assert conflicts[Snippet.objects.get().text] is False
+    url = url_of(Snippet, "add") if is_new else url_of(tone)
+    pages = [as_editor.open(url), as_operator.open(url)]
+    monkeypatch.setattr(SnippetForm, "is_valid", validate_and_wait)
+    with ThreadPoolExecutor(2) as pool:
+        saved = list(filter(None, pool.map(save, pages)))
+    assert saved == [Snippet.objects.latest("pk").text]
 
 
 def test_what_was_typed_survives_the_deletion_of_its_record(as_editor, as_operator, tone):

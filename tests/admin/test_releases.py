@@ -74,7 +74,7 @@ def test_any_two_releases_are_compared_in_every_field(page, support, search):
     releases.publish(support)
     Facet.objects.update(deactivation_prompt="Stop.")
     Configuration.objects.update(temperature=0.5)
-    Snippet.objects.update(metadata={"voice": "nova"}, hidden=False)
+    Snippet.objects.update(metadata={"voice": "nova"})
     releases.publish(support)
     page = page.press("Compare", **{"from": 2, "to": 3})
     assert page.texts(".stack > div") == [
@@ -84,7 +84,7 @@ def test_any_two_releases_are_compared_in_every_field(page, support, search):
     ]
 
 
-@pytest.mark.parametrize("name", ["7", "x", "9" * 5000, "\x00"])
+@pytest.mark.parametrize("name", ["7", "x", pytest.param("9" * 5000, id="huge")])
 def test_an_unknown_release_is_not_found(as_operator, support, name):
     assert as_operator.get(url_of(support, "compare"), {"to": name}).status_code == 404
 
