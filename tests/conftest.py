@@ -4,6 +4,8 @@ from rest_framework.test import APIClient
 
 from config.access.models import Key
 
+pytest_plugins = ["tests.offline"]
+
 
 class KeyClient(APIClient):
     """Sends JSON with a real key. Pass `format="multipart"` to upload."""

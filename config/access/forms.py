@@ -17,6 +17,7 @@ class KeyForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Key
         fields = ["account", "configurations", "expires_at"]
+        help_texts = {"expires_at": "In UTC. Left empty: never."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -33,6 +33,8 @@ def observe(get_response: Handler) -> Handler:
 
 
 def _record(request: HttpRequest, response: HttpResponseBase, seconds: float) -> None:
+    if request.path_info.startswith("/static/"):
+        return
     # The route rather than the URL, which may hold a search, an end user's id or a mislaid key.
     route = readable(request.resolver_match.route) if request.resolver_match else "other"
     method = request.method if request.method in _METHODS else "other"

@@ -1,10 +1,15 @@
 import json
+import os
 import random
+import signal
 import socket
+import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.config.live.chats import (
     BASE_PROMPT,
@@ -148,3 +153,13 @@ def test_a_postgresql_restart_gives_503s_and_then_heals(tmp_path):
         cluster.start()
         assert statuses() == [200, 200, 200]
         ledger.audit(server.client(key, keep_alive=False))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the worker through /proc")
+def test_a_dead_worker_is_replaced(deployment):
+    server = deployment.serve()
+    main = server.process.pid
+    [worker] = Path(f"/proc/{main}/task/{main}/children").read_text().split()
+    os.kill(int(worker), signal.SIGKILL)
+    wait_for(lambda: not Path(f"/proc/{worker}").exists() and server.is_up())
+    assert server.client(deployment.key).post("compose/", json=HELLO).status_code == 200

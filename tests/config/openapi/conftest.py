@@ -1,0 +1,52 @@
+import io
+from types import SimpleNamespace
+
+import pytest
+
+from tests.deployments import ROOT
+from tests.library_files import load
+
+
+@pytest.fixture
+def world(operator):
+    """The example library, and one of everything that a route's path can name."""
+
+    def post(path, body, **options):
+        response = operator.post(f"/api/v1/{path}", body, **options)
+        assert response.status_code < 300, response.content
+        return response.json()
+
+    load((ROOT / "composition/example_library.yaml").read_bytes())
+    post("configurations/workshop/releases/", {})
+    operator.put("/api/v1/configurations/workshop/labels/beta/", {"release": 1})
+    chat = post("conversations/", {"configuration": "support", "user": "u42"})["id"]
+    awaiting, calling, complete = (
+        post(f"conversations/{chat}/turns/", {"content": "Hi", "parent": None})["id"]
+        for _ in range(3)
+    )
+    post(f"turns/{calling}/reply/", {"tool_calls": [{"id": "call_1", "name": "order_status"}]})
+    post(f"turns/{complete}/reply/", {"text": "Hello"})
+    file = post("files/", {"file": upload()}, format="multipart")["id"]
+    names = {
+        "snippets": "persona-nova",
+        "facets": "diagnose",
+        "assistants": "billing",
+        "configurations": "workshop",
+        "conversations": chat,
+        "turns": awaiting,
+        "files": file,
+        "users": "u42",
+    }
+
+    def path_parameters(path):
+        real = calling if path.endswith("tool-results/") else names.get(path.split("/")[3])
+        values = {"id": real, "identifier": real, "user": real, "number": 1, "label": "beta"}
+        return {name: value for name, value in values.items() if f"{{{name}}}" in path}
+
+    return SimpleNamespace(path_parameters=path_parameters, post=post, chat=chat, file=file)
+
+
+def upload():
+    file = io.BytesIO(b"Frame size: 54 cm")
+    file.name = "notes.txt"
+    return file
