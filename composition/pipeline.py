@@ -48,6 +48,7 @@ class Job:
     correction: Correction = NO_CORRECTION
     previous: Previous | None = None
     end_user: str = ""
+    erasures: int = 0
 
     @property
     def format(self) -> str:
@@ -131,9 +132,10 @@ def write(job: Job, history: History) -> Composition:
         correction=job.correction,
         length=len(sizes.parts),
         action_at=reports.action_index(ordered),
+        erasures=job.erasures,
     )
     if job.previous:
-        sent = reports.with_reuse(sent, job.previous, job.plan, sizes)
+        sent = reports.with_reuse(sent, job.previous, job.plan, ordered, sizes)
     turns = [*history.turns, job.turn]
     notices += written.notices + reports.history_notices(turns, written.replayed)
     answer = {

@@ -9,6 +9,7 @@ from composition.core.choices import Choices
 from composition.core.placement import NOTHING_STANDING, Standing, place
 from composition.core.plan import Plan
 from composition.core.turns import Turn
+from composition.formats.base import split
 from composition.library import Library
 from foundation.problems import Problem
 
@@ -56,4 +57,4 @@ class Planner:
         """Whether a rebase would change what is sent."""
         sent = baseline.texts(withdrawn)
         new = fresh.texts(fresh.withdrawn(self.library.snippet_states))
-        return [p.text for p in sent] != [p.text for p in new] or baseline.files != fresh.files
+        return baseline.files != fresh.files or (sent != new and split(sent) != split(new))

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from composition.core.choices import Target
 from composition.core.fit import Correction
-from composition.core.parts import Notice, Reply
+from composition.core.parts import Notice, Reply, UserText
 from composition.core.plan import Plan
+from composition.core.resolve import ERASED
 from composition.core.sequence import Ordered
 from composition.core.turns import Turn
+from composition.formats.base import split
 
 
 class Reuse(NamedTuple):
@@ -33,6 +35,7 @@ class Sent:
     correction: Correction
     length: int  # in parts
     action_at: int | None
+    erasures: int = 0  # how often a file had been erased from the conversation
     reuse: Reuse | None = None
 
 
@@ -90,13 +93,15 @@ def action_index(ordered: Ordered) -> int | None:
     return next((i for i, part in enumerate(ordered.current, start) if part.kind == "action"), None)
 
 
-def with_reuse(sent: Sent, previous: Previous, plan: Plan, sizes: Sizes) -> Sent:
-    cause, repeated = _first_break(sent, previous, plan)
+def with_reuse(sent: Sent, previous: Previous, plan: Plan, ordered: Ordered, sizes: Sizes) -> Sent:
+    cause, repeated = _first_break(sent, previous, plan, ordered)
     tokens = 0 if repeated is None else sizes.groups["tools"] + sum(sizes.parts[:repeated])
     return replace(sent, reuse=Reuse(round(tokens / (sizes.estimate or 1), 4), cause))
 
 
-def _first_break(sent: Sent, previous: Previous, plan: Plan) -> tuple[str | None, int | None]:
+def _first_break(
+    sent: Sent, previous: Previous, plan: Plan, ordered: Ordered
+) -> tuple[str | None, int | None]:
     """The cause, and how many parts are repeated. None if not even the tools, which come first."""
     before = previous.sent
     if (before.format, before.model) != (sent.format, sent.model):
@@ -104,15 +109,24 @@ def _first_break(sent: Sent, previous: Previous, plan: Plan) -> tuple[str | None
     if before.tools != sent.tools:
         return "tools", None
     old, new = previous.plan.baseline_parts, plan.baseline_parts
-    if old != new:
-        shared = zip(old, new, strict=False)
-        same = next((i for i, (a, b) in enumerate(shared) if a != b), min(len(old), len(new)))
+    if old != new and split(old) != split(new):
+        shared = enumerate(zip(old, new, strict=False))
+        same = next((i for i, (a, b) in shared if a != b), min(len(old), len(new)))
         return "withdrawal" if previous.plan.baseline == plan.baseline else "rebase", same
+    cause, repeated = None, before.length
     if before.cut != sent.cut:
-        return "trim", len(new)
-    if before.action_at is not None and not previous.same_turn:
-        return "action", before.action_at
-    return None, before.length
+        cause, repeated = "trim", len(old)
+    elif before.action_at is not None and not previous.same_turn:
+        cause, repeated = "action", before.action_at
+    repeated += len(new) - len(old)
+    if before.erasures != sent.erasures and (erased := _first_erased(ordered)) is not None:
+        return "withdrawal", min(erased, repeated)
+    return cause, repeated
+
+
+def _first_erased(ordered: Ordered) -> int | None:
+    parts = enumerate(ordered.parts)
+    return next((i for i, p in parts if isinstance(p, UserText) and p.text == ERASED), None)
 
 
 def history_notices(turns: Sequence[Turn], replayed: Sequence[Reply]) -> list[Notice]:

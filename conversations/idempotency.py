@@ -48,12 +48,14 @@ class _Note:
 _NOTE: Codec[_Note] = Codec(_Note)
 
 
-def once(caller: Caller, key: str, request: Any, write: Callable[[], Written]) -> Written | Json:
+def once(
+    caller: Caller, key: str, request: list[Any], write: Callable[[], Written]
+) -> Written | Json:
     """The result of `write`, or the earlier answer if this key has had one."""
     if not (0 < len(key) <= MAX_LENGTH and key.isascii() and key.isprintable()):
         detail = f"The header Idempotency-Key takes 1 to {MAX_LENGTH} printable ASCII characters."
         raise Problem("invalid", detail)
-    fingerprint = jsontext.digest(jsontext.dumps(request))
+    fingerprint = jsontext.digest(jsontext.dumps(_in_field_order(request)))
     try:
         with transaction.atomic():
             written = write()
@@ -70,6 +72,11 @@ def once(caller: Caller, key: str, request: Any, write: Callable[[], Written]) -
         detail = "This Idempotency-Key was already used for another request."
         raise Problem("idempotency_mismatch", detail)
     return _replay(caller, earlier)
+
+
+def _in_field_order(request: list[Any]) -> list[Any]:
+    """Only the body's own fields are sorted: further in, the order of keys reaches the provider."""
+    return [sorted(part.items()) if isinstance(part, dict) else part for part in request]
 
 
 def _remember(caller: Caller, key: str, fingerprint: str, written: Written) -> None:

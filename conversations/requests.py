@@ -12,11 +12,15 @@ from conversations.branches import Branch
 def next_job(branch: Branch, target: Target, cut: int) -> Job:
     """The leaf's next request, with all its steps so far."""
     plan, leaf = branch.plan(), branch.leaf
-    job = Job(plan, branch.turn, branch.history(cut), target, end_user=branch.conversation.user)
-    return replace(
-        job,
-        correction=leaf.correction(job.format, job.model),
+    return Job(
+        plan,
+        branch.turn,
+        branch.history(cut),
+        target,
+        correction=leaf.correction(*target.resolved(plan.bundle)),
         previous=Previous(leaf.sent, plan, same_turn=True) if leaf.sent else None,
+        end_user=branch.conversation.user,
+        erasures=branch.conversation.erasures,
     )
 
 

@@ -83,6 +83,8 @@ def _first_fault(value: Any, levels: int) -> list[str] | None:
         return None
     if not levels:
         return [_TOO_DEEP]
+    if isinstance(value, dict) and len(value) > limits.JSON_MEMBERS:
+        return [f"An object may have at most {limits.JSON_MEMBERS:,} keys."]
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
         if isinstance(key, str) and (detail := text_fault(key)):
             return [detail, key]

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
+from pydantic_core import CoreSchema, ErrorDetails
 
 from foundation.problems import FieldError, Problem, pointer_to, suggestion
 
 _MAX_ERRORS = 50
+# The branches of a union of scalars, whose names an object in that place may have as keys too.
+_SCALARS: dict[str | int, str] = {
+    "str": "string_type",
+    "bool": "bool_type",
+    "int": "int_type",
+    "float": "float_type",
+}
 _MESSAGES = {
     "missing": "This field is required.",
     "model_type": "Input should be an object.",
@@ -17,8 +24,25 @@ _MESSAGES = {
 }
 
 
+def _stop_lists_at_first_error(node: Any) -> None:
+    """Collecting an error for each of a million items would take a gigabyte."""
+    if isinstance(node, dict):
+        if node.get("type") == "list":
+            node["fail_fast"] = True
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for item in node:
+            _stop_lists_at_first_error(item)
+
+
 class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _stop_lists_at_first_error(schema)
+        return schema
 
 
 S = TypeVar("S", bound=BaseModel)
@@ -46,6 +70,8 @@ def _pointer(data: Any, detail: ErrorDetails) -> str:
     """Follows the error's location through the data, skipping the names of union branches."""
     path: list[str | int] = []
     keys = detail["loc"]
+    if keys and _SCALARS.get(keys[-1]) == detail["type"]:
+        keys = keys[:-1]
     for index, key in enumerate(keys):
         # The tag of a tagged union follows the list index, and may equal a field's name.
         is_tag = isinstance(data, dict) and data.get("type") == key

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import reversion
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from foundation.fields import JSONTextField
@@ -70,7 +71,12 @@ class Snippet(Record):
         help_text="The editor's switch. A hidden snippet is never sent, "
         "not even in running conversations or releases.",
     )
-    sorting = models.IntegerField(default=0, help_text="Within a tag, lower numbers come first.")
+    # PostgreSQL's range, on SQLite too, so that a library can move between them.
+    sorting = models.IntegerField(
+        default=0,
+        validators=[MinValueValidator(-(2**31)), MaxValueValidator(2**31 - 1)],
+        help_text="Within a tag, lower numbers come first.",
+    )
 
     objects = SnippetQuerySet.as_manager()
 

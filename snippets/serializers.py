@@ -38,5 +38,3 @@ class SnippetSerializer(RecordSerializer):
             *("identifier", "name", "description", "tags", "text", "metadata"),
             *("is_active", "hidden", "sorting", "updated_at"),
         ]
-        # PostgreSQL's range, on SQLite too, so that a library can move between them.
-        extra_kwargs = {"sorting": {"min_value": -(2**31), "max_value": 2**31 - 1}}

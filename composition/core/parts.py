@@ -51,6 +51,7 @@ class UserText:
     kind: UserKind
     text: str
     source: Source
+    joins: bool = False  # shares a message with the part before it
 
     @cached_property
     def tokens(self) -> int:
@@ -83,6 +84,7 @@ class Media:
     role: ClassVar = "user"
     file: File
     source: Source
+    joins: bool = False
 
     @property
     def kind(self) -> str:

@@ -8,7 +8,8 @@ from composition.core import resolve
 from composition.core.baseline import Baseline
 from composition.core.bundle import Bundle
 from composition.core.choices import Choices, Tool
-from composition.core.parts import File, Notice, Part, UserText
+from composition.core.inputs import Input
+from composition.core.parts import REQUEST, File, Notice, Part, UserText
 from composition.core.placement import gated
 from facets.settings import DEFAULT_MAX_OUTPUT_TOKENS, Settings
 
@@ -28,7 +29,8 @@ class Plan:
 
     @cached_property
     def baseline_parts(self) -> list[Part]:
-        files = resolve.stored_files(self.baseline.files, self.files)
+        ids = self.baseline.files
+        files = resolve.user_input(Input(files=ids), self.files, REQUEST) if ids else []
         return [*self.baseline.texts(self.withdrawn), *files]
 
     @cached_property

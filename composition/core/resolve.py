@@ -1,12 +1,12 @@
 """Resolve: turns what is stored as typed, or as a marker, into the parts that are sent."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from composition.core.bundle import Bundle
 from composition.core.choices import Marker
 from composition.core.inputs import Input, ToolResult, pieces_of
 from composition.core.parts import Call, File, Media, Notice, Result, Source, UserText
-from composition.core.sentinels import escape, reminder
+from composition.core.sentinels import escape, escape_together, reminder
 from composition.core.variables import Filler, placeholders
 from snippets.blocks import block, join
 
@@ -30,26 +30,30 @@ def action(
 
 
 def user_input(given: Input, files: Mapping[str, File], source: Source) -> list[UserText | Media]:
-    parts: list[UserText | Media] = []
-    for piece in pieces_of(given.content):
-        if isinstance(piece, File):
-            parts.append(_attachment(piece, source))
-        elif piece and not piece.isspace():
-            parts.append(UserText("input", escape(piece), source))
+    parts = [
+        _attachment(piece, source) if isinstance(piece, File) else UserText("input", piece, source)
+        for piece in pieces_of(given.content)
+        if isinstance(piece, File) or (piece and not piece.isspace())
+    ]
     for result in given.task_results:
         if text := block(result.name, result.text):
-            parts.append(UserText("task_result", escape(text), source))
-    return parts + stored_files(given.files, files) if given.files else parts
+            parts.append(UserText("task_result", text, source))
+    for id in dict.fromkeys(given.files):
+        # A file is missing only when the end user who uploaded it was erased.
+        at = f"file:{id}"
+        parts.append(_attachment(files[id], at) if id in files else UserText("file", ERASED, at))
+    return _as_one_message(parts)
 
 
-def stored_files(ids: Iterable[str], files: Mapping[str, File]) -> list[UserText | Media]:
-    """A file is missing only when the end user who uploaded it was erased."""
-    return [
-        _attachment(files[id], f"file:{id}")
-        if id in files
-        else UserText("file", ERASED, f"file:{id}")
-        for id in ids
-    ]
+def _as_one_message(parts: list[UserText | Media]) -> list[UserText | Media]:
+    texts = [part.text if isinstance(part, UserText) else "" for part in parts]
+    for index, text in enumerate(escape_together(texts)):
+        part = parts[index]
+        if isinstance(part, Media):
+            parts[index] = Media(part.file, part.source, joins=index > 0)
+        elif index or text is not part.text:
+            parts[index] = UserText(part.kind, text, part.source, joins=index > 0)
+    return parts
 
 
 def tool_result(call: Call, given: ToolResult | None, source: Source) -> Result:
@@ -67,4 +71,4 @@ def _attachment(file: File, source: Source) -> UserText | Media:
     if file.kind != "text":
         return Media(file, source)
     # Not a trimmed block: the first line's indentation may matter.
-    return UserText("file", escape(f"{file.name}:\n{file.data.rstrip()}"), source)
+    return UserText("file", f"{file.name}:\n{file.data.rstrip()}", source)

@@ -7,11 +7,22 @@ CLOSE = "</system-reminder>"
 ESCAPED = "&lt;"
 
 # Matches the `<` alone. Possessive, so that a long run of spaces is read once.
-TAG = re.compile(r"<(?=\s*+/?+\s*+system\s*+-\s*+reminder(?![\w-]))", re.IGNORECASE)
+_TAG = r"<(?={gap}*+/?+{gap}*+system{gap}*+-{gap}*+reminder(?![\w-]))"
+TAG = re.compile(_TAG.format(gap=r"\s"), re.IGNORECASE)
+
+_SEAM = "\x00"  # no accepted text holds it
+_ACROSS = re.compile(_TAG.format(gap=r"[\s\x00]"), re.IGNORECASE)
 
 
 def escape(text: str) -> str:
     return TAG.sub(ESCAPED, text) if "<" in text else text
+
+
+def escape_together(texts: list[str]) -> list[str]:
+    """For texts that a format may join, so that no tag forms across two of them."""
+    if len(texts) == 1:
+        return [escape(texts[0])]
+    return _ACROSS.sub(ESCAPED, _SEAM.join(texts)).split(_SEAM) if texts else []
 
 
 def reminder(text: str) -> str:

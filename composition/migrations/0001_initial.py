@@ -212,7 +212,13 @@ class Migration(migrations.Migration):
                 (
                     "model",
                     models.CharField(
-                        help_text="The provider's name for the model.", max_length=200
+                        help_text="The provider's name for the model.",
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\S", "This field may not be blank."
+                            )
+                        ],
                     ),
                 ),
                 (

@@ -3,7 +3,7 @@ from typing import Any
 import reversion
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 
@@ -48,7 +48,11 @@ class Configuration(Record, ModelSettings):
         default="openai-chat",
         help_text="The provider API that requests are written for.",
     )
-    model = models.CharField(max_length=200, help_text="The provider's name for the model.")
+    model = models.CharField(
+        max_length=200,
+        validators=[RegexValidator(r"\S", "This field may not be blank.")],
+        help_text="The provider's name for the model.",
+    )
     context_window = models.PositiveIntegerField(
         default=128_000,
         validators=[MinValueValidator(1), MaxValueValidator(limits.CONTEXT_WINDOW)],

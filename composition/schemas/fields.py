@@ -150,7 +150,7 @@ class InputFields(Schema):
             self,
             content=None if self.content is None else content_value(self.content, "/content"),
             task_results=tuple(TaskResult(r.name, r.text) for r in self.task_results or ()),
-            files=tuple(dict.fromkeys(self.files or ())),
+            files=tuple(self.files or ()),
         )
         if given.is_blank:
             raise Problem.at(

@@ -71,7 +71,9 @@ def rebase(caller: Caller, id: str, body: RebaseBody) -> Conversation:
     """No turn changes. The next one sees that its parent's baseline is older, and builds anew."""
     conversation = ownership.conversation(caller, id, lock=True)
     record = records.CONVERSATION.load(conversation.setup)
-    configuration = body.configuration or conversation.configuration_id
+    configuration = (
+        conversation.configuration_id if body.configuration is None else body.configuration
+    )
     setup = body.setup(replace(record.setup, system_messages=None))
     _planner(caller, configuration, setup).library.require_assistant(body.assistant)
     record = replace(record, setup=setup, rebases=record.rebases + 1, imported_baseline=None)

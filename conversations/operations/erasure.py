@@ -32,6 +32,9 @@ def erase_user(caller: Caller, user: str) -> None:
     while _delete_batch(ownership.conversations_of(caller).filter(user=user)):
         pass
     uploads = File.objects.filter(account_id=caller.account_id, user=user, assistant_uses=None)
+    if caller.configurations is not None:
+        beyond = Conversation.objects.exclude(configuration_id__in=caller.configurations)
+        uploads = uploads.exclude(conversation_uses__conversation__in=beyond)
     uses = FileUse.objects.filter(file__in=uploads)
     holders = Conversation.objects.filter(id__in=uses.values("conversation_id"))
     holders.update(erasures=F("erasures") + 1)

@@ -10,6 +10,7 @@ from composition import bundles, files, pipeline
 from composition.core import baseline
 from composition.core.choices import Choices
 from composition.core.inputs import Input
+from composition.core.parts import REQUEST
 from composition.core.placement import action_fault
 from composition.core.plan import Plan
 from composition.core.sequence import History
@@ -58,7 +59,12 @@ def replace_turn(caller: Caller, turn_id: str, body: EditBody | RegenerateBody) 
         raise Problem("conflict", "This turn has no user input to answer again. Edit it instead.")
     parent = branches.load(conversation, old.leaf.parent) if old.leaf.parent else None
     growth = _Growth(caller, conversation, parent)
-    return growth.add(Turn("", given, files=attached), body.choices(growth.inherited(old)))
+    turn = Turn("", given, files=attached)
+    if not old.turn.standing.imported:
+        # The caller's own system messages stay. A snapshot's directives may be facets', and go.
+        own = tuple(d for d in old.turn.directives if d.source == REQUEST)
+        turn = replace(turn, directives=own, reminders=old.turn.reminders)
+    return growth.add(turn, body.choices(growth.inherited(old)))
 
 
 def _parent(conversation: Conversation, body: TurnBody) -> Branch | None:
@@ -151,6 +157,7 @@ class _Growth:
             correction=parent.correction(*choices.target.resolved(plan.bundle)),
             previous=Previous(parent.sent, before, same_turn=False) if parent.sent else None,
             end_user=self.user,
+            erasures=self.conversation.erasures,
         )
         return job, self.epoch if is_outdated else parent.record.epoch
 

@@ -86,7 +86,12 @@ class Migration(migrations.Migration):
                 (
                     "sorting",
                     models.IntegerField(
-                        default=0, help_text="Within a tag, lower numbers come first."
+                        default=0,
+                        help_text="Within a tag, lower numbers come first.",
+                        validators=[
+                            django.core.validators.MinValueValidator(-2147483648),
+                            django.core.validators.MaxValueValidator(2147483647),
+                        ],
                     ),
                 ),
             ],
