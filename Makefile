@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 CLIENT := $(wildcard client/pyproject.toml)
 
-.PHONY: run test test-postgresql lint constraints
+.PHONY: run test test-postgresql test-live schema lint constraints
 
 # Serves the example library, and prints a login, a key and a request to try.
 run: $(VENV)/.run
@@ -21,6 +21,14 @@ test: $(VENV)/.test
 # The same on a throwaway cluster. Needs PostgreSQL's server programs.
 test-postgresql: $(VENV)/.test
 	$(BIN)/python -m tests.postgresql $(MAKE) test
+
+# Holds a chat with a real model, and checks that its cache is hit. docs/caching.md explains it.
+test-live: $(VENV)/.test
+	$(BIN)/pytest tests/llama/caching.py -s $(ARGS)
+
+# Rewrites the checked-in OpenAPI schema. A test fails while it is stale.
+schema: $(VENV)/.run
+	$(BIN)/facetry spectacular --validate --fail-on-warn --file docs/openapi.yaml
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

@@ -2960,6 +2960,7 @@ components:
         model:
           type: string
           description: The provider's name for the model.
+          pattern: \S
           maxLength: 200
         context_window:
           type: integer
@@ -3081,6 +3082,7 @@ components:
           type: string
           minLength: 1
           description: The provider's name for the model.
+          pattern: \S
           maxLength: 200
         context_window:
           type: integer
@@ -4214,6 +4216,7 @@ components:
           type: string
           minLength: 1
           description: The provider's name for the model.
+          pattern: \S
           maxLength: 200
         context_window:
           type: integer

@@ -51,8 +51,8 @@ class Operations(AutoSchema):
         for status, response in responses.items():
             response["description"] = _manual()["successes"][int(status)]
         self.resolve_serializer(problems.Problem, "response")  # type: ignore[arg-type]
-        for status in sorted(problems.statuses(self.method, self.path.removeprefix(_PREFIX))):
-            responses[str(status)] = {"$ref": f"#/components/responses/Problem{status}"}
+        for error in sorted(problems.statuses(self.method, self.path.removeprefix(_PREFIX))):
+            responses[str(error)] = {"$ref": f"#/components/responses/Problem{error}"}
         return responses
 
 

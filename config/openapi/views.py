@@ -13,8 +13,8 @@ class SchemaView(SpectacularAPIView):
 
     @extend_schema(exclude=True)
     def get(self, request: Request, *args: Any, **kwargs: Any) -> HttpResponse:
-        renderer = request.accepted_renderer
-        content = _rendered(type(renderer))
+        renderer: Any = type(request.accepted_renderer)
+        content = _rendered(renderer)
         headers = {"Content-Disposition": f'inline; filename="openapi.{renderer.format}"'}
         return HttpResponse(content, f"{renderer.media_type}; charset=utf-8", headers=headers)
 

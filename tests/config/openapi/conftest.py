@@ -17,7 +17,8 @@ def world(operator):
         return response.json()
 
     load((ROOT / "composition/example_library.yaml").read_bytes())
-    post("configurations/workshop/releases/", {})
+    for configuration in ("support", "workshop"):
+        post(f"configurations/{configuration}/releases/", {})
     operator.put("/api/v1/configurations/workshop/labels/beta/", {"release": 1})
     chat = post("conversations/", {"configuration": "support", "user": "u42"})["id"]
     awaiting, calling, complete = (

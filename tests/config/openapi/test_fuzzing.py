@@ -7,12 +7,13 @@ import os
 
 import pytest
 import schemathesis
-from django.db import transaction
+from django.db import connection, transaction
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from config.wsgi import application
 from tests.config.openapi.document import OPERATIONS, SCHEMA
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
@@ -28,7 +29,7 @@ CHECKS = [
 REAL_NAMES = {
     "configuration": "support",
     "assistant": "billing",
-    "release": "draft",
+    "release": 1,
     "action": {"identifier": "translate"},
     "tool_choice": "auto",
     "parent": None,
@@ -37,11 +38,15 @@ REAL_NAMES = {
 
 @pytest.fixture(scope="module")
 def api():
-    from config.wsgi import application
-
     api = schemathesis.openapi.from_dict(SCHEMA)
     api.app = application
     return api
+
+
+@pytest.fixture(autouse=True)
+def one_connection(monkeypatch):
+    """Django closes a connection that a request leaves in a transaction, as each test's is."""
+    monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
@@ -76,5 +81,4 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_schema(name, api, operat
         )
         seed(SEED)(quick(given(cases)(lambda case: try_case(case))))()
 
-    print(name, sorted(statuses))
     assert statuses - {401, 404}

@@ -1,0 +1,1 @@
+from tests.demos import demo, facetry, vendors  # noqa: F401

@@ -1,0 +1,54 @@
+"""The manual's commands and code run, and print what it says."""
+
+import re
+
+import pytest
+
+from config.openapi.problems import ALL_STATUSES
+from tests.config.openapi.document import OPERATIONS, SCHEMA
+from tests.deployments import ROOT
+from tests.docs.pages import run_page
+from tests.vendors.replies import Call
+
+API = (ROOT / "docs/api.md").read_text()
+
+
+def test_the_tutorial_runs(demo, vendors, tmp_path):
+    vendors.will_say(Call("order_status", {"number": 1042}))
+    vendors.will_say("It arrives on Thursday.")
+
+    printed = run_page("docs/tutorial.md", demo, vendors, tmp_path)
+
+    assert "It arrives on Thursday." in "".join(printed)
+    assert "Shipped; arrives on Thursday." in str(vendors.received[1])
+
+
+@pytest.mark.parametrize(
+    "page", ["docs/api.md", "docs/client.md", "client/README.md", "examples/README.md"]
+)
+def test_a_page_runs(page, demo, vendors, tmp_path):
+    assert "".join(run_page(page, demo, vendors, tmp_path))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "```sh\necho one\n```\n```text output\ntwo\n```",
+        '```python\nprint(\'{"a": 1}\')\n```\n```json output\n{"a": 2}\n```',
+        "```sh\ncurl http://127.0.0.1:8000/api/v1/snippets/\n```",
+    ],
+)
+def test_a_page_that_is_wrong_fails(page, demo, vendors, tmp_path):
+    (tmp_path / "page.md").write_text(page)
+
+    with pytest.raises(AssertionError, match=r"printed|unauthenticated"):
+        run_page(tmp_path / "page.md", demo, vendors, tmp_path)
+
+
+def test_the_reference_names_every_route_field_and_error():
+    routes = {operation["path"].removeprefix("/api/v1/") for operation in OPERATIONS.values()}
+    bodies = ["Compose", "Conversation", "Turn", "Reply", "Results"]
+    components = [f"{body}Request" for body in bodies] + ["ComposedTurn", "Conversation", "Report"]
+    fields = {f for name in components for f in SCHEMA["components"]["schemas"][name]["properties"]}
+
+    assert (routes | fields | set(ALL_STATUSES)) - set(re.findall(r"[\w{}/-]+", API)) == set()

@@ -1,0 +1,119 @@
+"""The mock of the providers, which also streams when it is asked to."""
+
+import json
+import re
+from http.server import BaseHTTPRequestHandler
+
+from tests.vendors.server import Vendors
+
+
+class StreamingVendors(Vendors):
+    def __init__(self):
+        super().__init__()
+        self._server.RequestHandlerClass = _Handler
+
+    def environment(self, openai="openai-responses"):
+        """Points every SDK here."""
+        return {
+            "ANTHROPIC_BASE_URL": f"{self.url}/anthropic",
+            "OPENAI_BASE_URL": f"{self.url}/{openai}",
+            "GOOGLE_GEMINI_BASE_URL": f"{self.url}/gemini",
+            "GOOGLE_GENAI_USE_VERTEXAI": "false",
+            **{f"{vendor}_API_KEY": "unused" for vendor in ("ANTHROPIC", "OPENAI", "GEMINI")},
+        }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        streams = body.pop("stream", False) or ":streamGenerateContent" in self.path
+        status, answer = self.server.vendors.answer(self.path, body)
+        streams = streams and status == 200
+        self.send_response(status)
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.end_headers()
+        if not streams:
+            self.wfile.write(json.dumps(answer).encode())
+            return
+        for event in _EVENTS[self.path.split("/")[1]](answer):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _pieces(text):
+    return re.findall(r"\s+|\S+", text)
+
+
+def _anthropic(message):
+    yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None}}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "tool_use":
+            start = block | {"input": {}}
+            deltas = [
+                ("input_json", "partial_json", p) for p in _pieces(json.dumps(block["input"]))
+            ]
+        else:
+            names = [name for name in ("text", "thinking", "signature") if name in block]
+            start = block | dict.fromkeys(names, "")
+            deltas = [(name, name, piece) for name in names for piece in _pieces(block[name])]
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        for kind, name, piece in deltas:
+            delta = {"type": f"{kind}_delta", name: piece}
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    end = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": end, "usage": message["usage"]}
+    yield {"type": "message_stop"}
+
+
+def _responses(response):
+    yield {"type": "response.created", "response": response | {"output": []}}
+    for index, item in enumerate(response["output"]):
+        at = {"output_index": index, "item_id": item["id"], "sequence_number": 0}
+        start = item | {"content": []} if item["type"] == "message" else item
+        yield {"type": "response.output_item.added", "item": start, **at}
+        for number, part in enumerate(item.get("content", [])):
+            at["content_index"] = number
+            yield {"type": "response.content_part.added", "part": part | {"text": ""}, **at}
+            for piece in _pieces(part["text"]):
+                yield {"type": "response.output_text.delta", "delta": piece, "logprobs": [], **at}
+        yield {"type": "response.output_item.done", "item": item, **at}
+    yield {"type": "response.completed", "response": response, "sequence_number": 0}
+
+
+def _chat(completion):
+    [choice] = completion["choices"]
+    message = choice["message"]
+    deltas = [{"role": "assistant"}]
+    for name in ("reasoning_content", "content"):
+        deltas += [{name: piece} for piece in _pieces(message.get(name) or "")]
+    for index, call in enumerate(message.get("tool_calls", [])):
+        function = call["function"]
+        calls = [call | {"function": function | {"arguments": ""}}]
+        calls += [{"function": {"arguments": piece}} for piece in _pieces(function["arguments"])]
+        deltas += [{"tool_calls": [piece | {"index": index}]} for piece in calls]
+    chunk = completion | {"object": "chat.completion.chunk"}
+    for delta in deltas:
+        yield chunk | {"choices": [{"index": 0, "delta": delta}], "usage": None}
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+
+
+def _gemini(response):
+    [candidate] = response["candidates"]
+    for part in candidate["content"]["parts"]:
+        is_plain = "text" in part and "thoughtSignature" not in part
+        for piece in [part | {"text": t} for t in _pieces(part["text"])] if is_plain else [part]:
+            yield {"candidates": [{"content": {"role": "model", "parts": [piece]}}]}
+    yield response | {"candidates": [{"finishReason": candidate["finishReason"]}]}
+
+
+_EVENTS = {
+    "anthropic": _anthropic,
+    "openai-responses": _responses,
+    "openai-chat": _chat,
+    "openai-compatible": _chat,
+    "gemini": _gemini,
+}
