@@ -25,7 +25,7 @@ def decode(data: bytes) -> str:
     text = _read(data)
     if _is_binary(encoded := text.encode()):
         raise _binary(encoded)
-    return text.lstrip("\ufeff").removesuffix(_DOS_END_OF_FILE)
+    return text.lstrip("\ufeff").rstrip(_DOS_END_OF_FILE)
 
 
 def _read(data: bytes) -> str:

@@ -15,8 +15,7 @@ _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xls", ".xlsx")
 _YAML_SUFFIXES = (".yaml", ".yml")
-_YAML_PRELUDE = re.compile(r"(?:\s|#.*|---|%[A-Z].*)*+")
-_LIBRARY_KEY = re.compile(rf"""["']?({"|".join(documents.KEYS)})["']? *:""")
+_LIBRARY_KEY = re.compile(rf"""^ *["']?({"|".join(documents.KEYS)})["']? *:""", re.MULTILINE)
 _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 
 
@@ -46,17 +45,14 @@ def _read(name: str, suffix: str, data: bytes) -> Source:
         return documents.source_of(name, json_reader.parse(text))
     if _JSON_OBJECT.match(text):
         return documents.source_of(name, _json_or_yaml(text, suffix))
-    is_library = _begins_as_a_library(text)
-    if (not is_library or suffix in _TABLE_SUFFIXES) and (rows := csv_reader.rows(text)):
+    # Either may quote the other in a text, so it is the first sign that counts.
+    key = _LIBRARY_KEY.search(text)
+    is_table = not key or suffix in _TABLE_SUFFIXES or csv_reader.rows(text[: key.start()])
+    if is_table and (rows := csv_reader.rows(text)):
         return tables.source_of(name, rows)
-    if not is_library and suffix in _TABLE_SUFFIXES:
+    if not key and suffix in _TABLE_SUFFIXES:
         raise invalid(tables.NO_HEADER)
     return documents.source_of(name, yaml_reader.parse(text))
-
-
-def _begins_as_a_library(text: str) -> bool:
-    prelude = _YAML_PRELUDE.match(text)
-    return bool(_LIBRARY_KEY.match(text, prelude.end() if prelude else 0))
 
 
 def _json_or_yaml(text: str, suffix: str) -> object:

@@ -1,4 +1,3 @@
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,8 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, format: str | None, output: Path | None, **options: Any) -> None:
-        extension = Path(output or "").suffix.lower().removeprefix(".")
+        output = Path(output) if output else None  # call_command passes a string as it is
+        extension = output.suffix.lower().removeprefix(".") if output else ""
         format = format or (extension if extension in FILE_TYPES else "yaml")
         if format == "xlsx" and not output and self.stdout.isatty():
             raise CommandError("XLSX is binary. Name a file with -o.")
@@ -32,7 +32,10 @@ class Command(BaseCommand):
             limit = limits.LIBRARY_BYTES // limits.MEGABYTE
             self.stderr.write(f"The export is over {limit} MB. Split it before you import it.")
         if output:
-            _save(Path(output), data)
+            try:
+                _save(output, data)
+            except OSError as error:
+                raise CommandError(f"Cannot write {output}: {error.strerror}.") from None
         elif hasattr(self.stdout, "buffer"):
             self.stdout.buffer.write(data)  # bytes, so that the locale has no say in the encoding
         else:
@@ -41,18 +44,15 @@ class Command(BaseCommand):
 
 def _save(output: Path, data: bytes) -> None:
     """Replaces a file in one step: half an export, imported with --prune, would delete the rest."""
-    target = output.resolve()
-    draft = target.with_name(f".{uuid4().hex}.tmp")
+    # Links and pipes, such as /dev/stdout, lead to something that another program holds open.
+    if output.is_symlink() or (output.exists() and not output.is_file()):
+        output.write_bytes(data)
+        return
+    draft = output.with_name(f".{uuid4().hex}.tmp")
     try:
-        if output.exists() and not output.is_file():
-            output.write_bytes(data)
-            return
-        try:
-            draft.write_bytes(data)
-            if target.exists():
-                shutil.copymode(target, draft)
-            os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise CommandError(f"Cannot write {output}: {error.strerror}.") from None
+        draft.write_bytes(data)
+        if output.exists():
+            shutil.copymode(output, draft)
+        draft.replace(output)
+    finally:
+        draft.unlink(missing_ok=True)

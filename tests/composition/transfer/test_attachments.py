@@ -87,3 +87,8 @@ def test_an_export_names_a_file_whose_content_is_lost():
     content.storage.delete(content.name)
     with pytest.raises(Problem, match=r"'notes\.md' is missing"):
         export()
+
+
+def test_a_text_file_that_dos_padded_is_stable():
+    load(library({"name": "old.txt", "text": "Padded to the end of its block. " * 9 + "\x1a\x1a"}))
+    assert load(export()).changes == []

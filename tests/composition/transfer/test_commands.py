@@ -82,3 +82,10 @@ def test_export_replaces_a_file_and_keeps_its_permissions(library):
     call_command("export", "-o", library)
     assert (library.read_bytes(), library.stat().st_mode & 0o777) == (export(), 0o600)
     assert list(library.parent.iterdir()) == [library]
+
+
+def test_export_writes_through_a_link_to_a_file_that_is_open(library, tmp_path):
+    (tmp_path / "link").symlink_to(library)
+    with library.open("rb") as stream:
+        call_command("export", output=str(tmp_path / "link"))
+        assert stream.read() == export()

@@ -70,6 +70,12 @@ def test_the_type_comes_from_the_bytes(name, data):
     assert [entry.values for entry in read(name, data).entries] == [{"identifier": "a"}]
 
 
+def test_a_text_may_quote_the_other_type_of_file():
+    load('identifier,text\na,"Begin with\nversion: 1"')
+    load("---\nsnippets:\n- identifier: b\n  text: |-\n    identifier,text")
+    assert snippets("text") == {"a": ("Begin with\nversion: 1",), "b": ("identifier,text",)}
+
+
 def test_a_dump_of_nr_llm_imports_as_it_is():
     source = read("dump.csv", (SAMPLES / "snippets-typo3.csv").read_bytes())
     load((SAMPLES / "snippets-typo3.csv").read_bytes())
