@@ -21,11 +21,16 @@ from composition.core.parts import (
     Usage,
     UserText,
 )
-from composition.core.tokens import text_tokens
 from composition.formats import base
 from composition.formats.base import Format, Json, Options, Spoken, Wire, Written
 from composition.formats.quirks import negotiate, quirks_of
-from composition.formats.reading import Node, finish_with, json_tokens, without_nulls
+from composition.formats.reading import (
+    Node,
+    finish_with,
+    json_tokens,
+    reasoning_tokens,
+    without_nulls,
+)
 
 NAME = "anthropic"
 _LEGAL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -62,7 +67,9 @@ def write(parts: Sequence[Part], options: Options) -> Written:
     ]
     if tools:
         body["tools"] = tools
-    body |= _tool_choice(options, notices) | _output(options, settings.get("reasoning_effort"))
+    body |= _tool_choice(options, notices) | _output(
+        options, settings.get("reasoning_effort"), notices
+    )
     return Written(body, prefix, wire.replayed, notices)
 
 
@@ -99,13 +106,15 @@ def _mark(blocks: list[tuple[str, Json]], end: int) -> None:
 
 
 def _abandoned_server_calls(wire: Wire, spoken: Sequence[Spoken]) -> set[str]:
-    """Server calls that had no result when the user went on. Text may not follow such a call."""
+    """The ids of server calls that had no result when the user went on, and of stray results."""
     waiting: set[str] = set()
     abandoned: set[str] = set()
     for part in spoken:
         if isinstance(part, Reply) and (native := wire.native(part)) and native.other_tokens:
             waiting |= {b["id"] for b in native.items if b["type"] in _SERVER_CALLS}
-            waiting -= {b.get("tool_use_id") for b in native.items}
+            answered = {b["tool_use_id"] for b in native.items if "tool_use_id" in b}
+            abandoned |= answered - waiting
+            waiting -= answered
         elif waiting and not isinstance(part, Result):
             abandoned |= waiting
             waiting = set()
@@ -125,12 +134,16 @@ def _reply(wire: Wire, reply: Reply, abandoned: set[str]) -> list[Json]:
             blocks.append(block | _call(next(calls)))
         elif block["type"] in _THINKING:
             blocks += [block] if thinks else []
-        elif block["type"] not in _SERVER_CALLS or block["id"] not in abandoned:
+        elif _server_call_id(block) not in abandoned:
             blocks.append(block)
     if blocks and blocks[-1]["type"] in _THINKING:
         # A message may not end with thinking.
         blocks.append({"type": "text", "text": base.ASSISTANT_FILLER})
     return blocks
+
+
+def _server_call_id(block: Json) -> str | None:
+    return block.get("id" if block["type"] in _SERVER_CALLS else "tool_use_id")
 
 
 def _follows_thinking(wire: Wire) -> bool:
@@ -149,16 +162,16 @@ def _call(call: Call) -> Json:
 
 
 def _result(result: Result) -> Json:
-    text = result.text
-    if base.is_blank(text):
-        text = "Error" if result.is_error else ""
     block: Json = {"type": "tool_result", "tool_use_id": base.call_id(result.call, _LEGAL_ID)}
     if result.media:
-        texts = [{"type": "text", "text": text}] if text else []
-        block["content"] = texts + [_media(media.file) for media in result.media]
-    else:
-        block["content"] = text
-    return block | {"is_error": True} if result.is_error else block
+        # A result with `is_error` may hold only text, so here the label stands for the flag.
+        text = base.labelled_error(result)
+        texts = [] if base.is_blank(text) else [{"type": "text", "text": text}]
+        return block | {"content": texts + [_media(media.file) for media in result.media]}
+    text = "" if base.is_blank(result.text) else result.text
+    if result.is_error:
+        return block | {"content": text or "Error", "is_error": True}
+    return block | {"content": text}
 
 
 def _media(file: File) -> Json:
@@ -184,9 +197,7 @@ def _tool_choice(options: Options, notices: list[Notice]) -> Json:
         return {}
     if choice in base.FREE_CHOICES:
         return {"tool_choice": {"type": choice}}
-    thinking = options.extra_body.get("thinking")
-    has_budget = isinstance(thinking, dict) and thinking.get("type") == "enabled"
-    if has_budget or not quirks_of(NAME, options.model).forces_tools:
+    if _own_thinking(options) == "enabled" or not quirks_of(NAME, options.model).forces_tools:
         detail = f"{options.model} cannot be forced to call a tool, so tool_choice is left out."
         notices.append(Notice("setting_dropped", detail))
         return {}
@@ -194,8 +205,21 @@ def _tool_choice(options: Options, notices: list[Notice]) -> Json:
     return {"tool_choice": forced}
 
 
-def _output(options: Options, effort: str | None) -> Json:
+def _own_thinking(options: Options) -> object:
+    """The type of thinking that the operator has set, which stands against the effort's."""
+    thinking = options.extra_body.get("thinking")
+    return thinking.get("type") if isinstance(thinking, dict) else None
+
+
+def _output(options: Options, effort: str | None, notices: list[Notice]) -> Json:
     quirks = quirks_of(NAME, options.model)
+    if (
+        effort in quirks.efforts_that_think.split()
+        and _own_thinking(options) == quirks.thinking_off
+    ):
+        detail = f"{options.model} does not take reasoning_effort={effort} with thinking off."
+        notices.append(Notice("setting_dropped", detail))
+        effort = None
     body: Json = {}
     config: Json = {"effort": effort} if effort and effort != "none" else {}
     thinking = quirks.thinking_off if effort == "none" else quirks.thinking_on
@@ -222,13 +246,14 @@ def read(response: Node) -> Reply:
     ]
     blocks = [_block(node) for node in nodes if _is_replayable(node)]
     thinking = [block for block in blocks if block["type"] in _THINKING]
-    thought = sum(text_tokens(str(block.get("thinking", ""))) for block in thinking)
+    thoughts = (str(block.get("thinking", "")) for block in thinking)
+    sealed = (str(block.get("signature") or block.get("data")) for block in thinking)
     others = [block for block in blocks if block["type"] not in ("text", "tool_use", *_THINKING)]
     native = Native(
         NAME,
         tuple(blocks),
         has_reasoning=bool(thinking),
-        reasoning_tokens=max(thought, usage.reasoning_tokens if usage else 0),
+        reasoning_tokens=reasoning_tokens(usage, thoughts, sealed),
         other_tokens=json_tokens(others),
     )
     text = "".join(node["text"].text() for node in nodes if node["type"].value == "text")
@@ -247,6 +272,8 @@ def _is_replayable(node: Node) -> bool:
 
 
 def _block(node: Node) -> Json:
+    if node["type"].value == "tool_result":
+        node.refuse_result()
     if node["type"].value in _SERVER_CALLS:
         node["id"].required_text()
     node["tool_use_id"].text()

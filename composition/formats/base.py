@@ -124,13 +124,6 @@ def with_pauses_resumed(parts: Sequence[Spoken]) -> Iterator[Spoken]:
         yield UserText("directive", USER_FILLER, paused.source)
 
 
-def continues_input(previous: Spoken | None, part: Spoken) -> bool:
-    """Whether a part shares a message with the one before it: an input with its attachments."""
-    if not isinstance(previous, UserText | Media):
-        return False
-    return "directive" not in (previous.kind, part.kind) and previous.kind != "action" != part.kind
-
-
 def is_blank(text: str) -> bool:
     return not text or text.isspace()
 

@@ -70,18 +70,20 @@ def read(response: Node) -> Reply:
     """The reply's text, calls and usage."""
     choice = first_choice(response)
     message = choice["message"]
-    calls = [
-        Call(
-            item["id"].text(),
-            item["function"]["name"].required_text(),
-            item["function"]["arguments"].arguments(),
-        )
-        for item in message["tool_calls"]
-    ]
+    calls = [_call(node) for node in message["tool_calls"]]
     refusal = message["refusal"].text()
     finish = "refusal" if refusal else _FINISHES.get(choice["finish_reason"].text(), "stop")
-    text = _text(message["content"]) or refusal
+    text = _text(message["content"]) or refusal or message["audio"]["transcript"].text()
     return Reply(text, tuple(calls), finish_with(calls, finish), _usage(response["usage"]))
+
+
+def _call(node: Node) -> Call:
+    if node["type"].value == "custom":
+        node.refuse_call()
+    function = node["function"]
+    return Call(
+        node["id"].text(), function["name"].required_text(), function["arguments"].arguments()
+    )
 
 
 def _text(content: Node) -> str:

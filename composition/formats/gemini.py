@@ -20,10 +20,18 @@ from composition.core.parts import (
     Usage,
     UserText,
 )
+from composition.core.tokens import image_tokens
 from composition.formats import base
 from composition.formats.base import Format, Json, Options, Spoken, Wire, Written
-from composition.formats.quirks import negotiate, quirks_of
-from composition.formats.reading import OPAQUE_KEYS, Node, finish_with, json_tokens, without_nulls
+from composition.formats.quirks import Quirks, negotiate, quirks_of
+from composition.formats.reading import (
+    OPAQUE_KEYS,
+    Node,
+    finish_with,
+    json_tokens,
+    reasoning_tokens,
+    without_nulls,
+)
 from facets.settings import Settings
 
 NAME = "gemini"
@@ -34,6 +42,7 @@ _LEGAL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
 _BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
 _FILTERED = re.compile("SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|ARMOR")
+_REPLY_KEYS = ("candidates", "promptFeedback", "usageMetadata")
 _STANDARD_BASE64 = str.maketrans("-_", "+/")
 
 
@@ -42,7 +51,7 @@ def write(parts: Sequence[Part], options: Options) -> Written:
     body: Json = {"systemInstruction": {"parts": [{"text": t} for t in system]}} if system else {}
     tools = [_tool(tool) for tool in options.tools]
     wire = Wire(NAME, [system, tools])
-    _write_parts(wire, spoken, quirks_of(NAME, options.model).needs_signature)
+    _write_parts(wire, spoken, quirks_of(NAME, options.model))
     body["contents"] = [
         {"role": "model" if lane == "model" else "user", "parts": [part for _, part in run]}
         for lane, run in groupby(wire.items, itemgetter(0))
@@ -57,11 +66,11 @@ def write(parts: Sequence[Part], options: Options) -> Written:
     return Written(body, wire.digest(), wire.replayed, notices)
 
 
-def _write_parts(wire: Wire, spoken: Sequence[Spoken], needs_signature: bool) -> None:
+def _write_parts(wire: Wire, spoken: Sequence[Spoken], quirks: Quirks) -> None:
     """Writes (lane, part) pairs. Results have their own lane: text may not share their turn."""
     items = wire.items
     called: dict[str, Json] = {}  # the latest reply's calls, as they were written
-    returned: list[Media] = []
+    returned: list[Media] = []  # media from tools that has to follow the results
     for part in base.with_pauses_resumed(spoken):
         if returned and not isinstance(part, Result):
             items += [("user", _media(media.file)) for media in returned]
@@ -72,15 +81,16 @@ def _write_parts(wire: Wire, spoken: Sequence[Spoken], needs_signature: bool) ->
             case Media():
                 items.append(("user", _media(part.file)))
             case Reply():
-                written = _reply(wire, part, needs_signature)
+                written = _reply(wire, part, quirks.needs_signature)
                 calls = (item["functionCall"] for item in written if "functionCall" in item)
                 called = dict(zip((call.id for call in part.calls), calls, strict=True))
                 if written and not items:
                     items.append(("user", {"text": base.USER_FILLER}))
                 items += [("model", item) for item in written]
             case Result():
-                items.append(("results", _result(part, called[part.call.id])))
-                returned += part.media
+                inside = [m for m in part.media if quirks.media_in_results and not m.file.url]
+                items.append(("results", _result(part, called[part.call.id], inside)))
+                returned += [media for media in part.media if media not in inside]
             case _:
                 assert_never(part)
     items += [("user", _media(media.file)) for media in returned]
@@ -99,7 +109,7 @@ def _reply(wire: Wire, reply: Reply, needs_signature: bool) -> list[Json]:
             part = part | _call(next(calls), with_id=bool(part["functionCall"].get("id")))
         if not whole:
             part = {key: value for key, value in part.items() if key != _SIGNATURE}
-        if whole or not (part.get("thought") or _is_blank(part)):
+        if whole or "functionCall" in part or not (part.get("thought") or _is_blank(part)):
             parts.append(part)
     return parts if whole and not needs_signature else _with_placeholder(parts)
 
@@ -121,11 +131,12 @@ def _call(call: Call, *, with_id: bool) -> Json:
     return {"functionCall": {**id, "name": base.call_name(call), "args": call.parsed or {}}}
 
 
-def _result(result: Result, call: Json) -> Json:
+def _result(result: Result, call: Json, media: list[Media]) -> Json:
     # Always text: a `$ref` key in a JSON result would be read as a reference to a part.
     response = {"error" if result.is_error else "output": result.text}
     id = {"id": call["id"]} if "id" in call else {}
-    return {"functionResponse": {**id, "name": call["name"], "response": response}}
+    parts = {"parts": [_media(part.file) for part in media]} if media else {}
+    return {"functionResponse": {**id, "name": call["name"], "response": response, **parts}}
 
 
 def _media(file: File) -> Json:
@@ -161,21 +172,24 @@ def _generation_config(settings: Settings, options: Options) -> Json:
 
 
 def recognises(response: Json) -> bool:
-    return bool(response.keys() & {"candidates", "promptFeedback", "prompt_feedback"})
+    return any(_camel(key) in _REPLY_KEYS for key, value in response.items() if value is not None)
 
 
 def read(response: Node) -> Reply:
     response = Node(_as_on_the_wire(without_nulls(response.value)), response.pointer)
     candidate = next(iter(response["candidates"]), Node(None, response.pointer))
     nodes = list(candidate["content"]["parts"])
+    for node in nodes:
+        if node["functionResponse"].value is not None:
+            node.refuse_result()
     calls = [
         Call(call["id"].text(), call["name"].required_text(), call["args"].arguments())
         for call in (node["functionCall"] for node in nodes)
         if call.value is not None
     ]
     text = "".join(node["text"].text() for node in nodes if not node["thought"])
-    for node in nodes:
-        node["text"].text()
+    thoughts = [node["text"].text() for node in nodes if node["thought"]]
+    signatures = [node[_SIGNATURE].text() for node in nodes]
     parts = [node.object() for node in nodes if not _is_blank(node.object())]
     usage = _usage(response["usageMetadata"])
     others = [part for part in parts if not part.keys() & {"text", "functionCall", "inlineData"}]
@@ -183,11 +197,9 @@ def read(response: Node) -> Reply:
         NAME,
         tuple(parts),
         has_reasoning=any(part.get("thought") or _SIGNATURE in part for part in parts),
-        reasoning_tokens=max(
-            usage.reasoning_tokens if usage else 0,
-            json_tokens([part.get("text") for part in parts if part.get("thought")]),
-        ),
-        other_tokens=json_tokens([part | {_SIGNATURE: ""} for part in others]),
+        reasoning_tokens=reasoning_tokens(usage, thoughts, signatures),
+        other_tokens=json_tokens([part | {_SIGNATURE: ""} for part in others])
+        + sum("inlineData" in part for part in parts) * image_tokens(0, 0),
     )
     return Reply(
         text, tuple(calls), finish_with(calls, _finish(response, candidate)), usage, native

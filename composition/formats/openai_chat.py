@@ -40,14 +40,13 @@ def write(parts: Sequence[Part], options: Options) -> Written:
 
 def _write_messages(wire: Wire, spoken: Sequence[Spoken]) -> None:
     messages = wire.items
-    previous: Spoken | None = None
     returned: list[Json] = []  # media from tools, which can only follow the last result
     for part in base.with_pauses_resumed(spoken):
         if returned and not isinstance(part, Result):
             messages.append({"role": "user", "content": returned})
             returned = []
         match part:
-            case UserText() | Media() if base.continues_input(previous, part):
+            case UserText() | Media() if part.joins:
                 _extend(messages[-1], _content(part))
             case UserText():
                 messages.append({"role": "user", "content": part.text})
@@ -61,7 +60,6 @@ def _write_messages(wire: Wire, spoken: Sequence[Spoken]) -> None:
                 returned += map(_content, part.media)
             case _:
                 assert_never(part)
-        previous = part
     if returned:
         messages.append({"role": "user", "content": returned})
 

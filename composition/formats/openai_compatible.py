@@ -23,7 +23,9 @@ _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "extra
 def write(parts: Sequence[Part], options: Options) -> Written:
     system, spoken = base.split(parts)
     tools = [chat.tool(tool, strict=False) for tool in options.tools]
-    wire = Wire(NAME, tools, [{"role": "system", "content": join(system)}] if system else [])
+    opening = [{"role": "system", "content": join(system)}] if system else []
+    # Another model may mean another server, which refuses this one's way of writing reasoning.
+    wire = Wire(NAME, [options.model, tools], opening)
     writer = _Writer(wire, quirks_of(NAME, options.model))
     for part in base.with_pauses_resumed(spoken):
         writer.add(part)
@@ -84,6 +86,8 @@ class _Writer:
         native = self.wire.native(reply)
         kept, *signatures = native.items if native and native.items else ({},)
         admitted = self.wire.admits_reasoning(reply)
+        if self.quirks.refuses_other_keys and not admitted:
+            kept, signatures = {}, []
         message: Json = {"role": "assistant"}
         message["content"] = None if base.is_blank(reply.text) else reply.text
         if admitted:
@@ -135,8 +139,10 @@ def read(response: Node) -> Reply:
     has_chunks = isinstance(message["content"].value, list) and any(
         chunk["type"].value == "thinking" for chunk in message["content"]
     )
-    if has_chunks or text != reply.text:
-        kept["content"] = message["content"].value
+    if has_chunks:
+        kept["content"] = [chunk.value for chunk in message["content"] if not _is_blank(chunk)]
+    elif text != reply.text:
+        kept["content"] = reply.text
     signatures = [
         {"extra_content": call["extra_content"].value} if call["extra_content"] else {}
         for call in message["tool_calls"]
@@ -146,6 +152,10 @@ def read(response: Node) -> Reply:
     items = without_nulls([kept, *signatures])
     native = Native(NAME, tuple(items), has_reasoning=True, reasoning_tokens=json_tokens([kept]))
     return replace(reply, text=text, native=native)
+
+
+def _is_blank(chunk: Node) -> bool:
+    return chunk["type"].value == "text" and base.is_blank(chunk["text"].text())
 
 
 def _without_think_tags(text: str) -> str:

@@ -1,7 +1,9 @@
 """OpenAI Responses, without server-side storage."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import assert_never
 
 from composition.core.choices import Tool
@@ -10,13 +12,21 @@ from composition.core.parts import Call, Finish, Media, Native, Part, Reply, Res
 from composition.formats import base, chat
 from composition.formats.base import Format, Json, Options, Spoken, Wire, Written
 from composition.formats.quirks import negotiate
-from composition.formats.reading import Node, finish_with, json_tokens, without_nulls
+from composition.formats.reading import (
+    Node,
+    finish_with,
+    json_tokens,
+    reasoning_tokens,
+    without_nulls,
+)
 from facets.settings import Settings
 from snippets.blocks import join
 
 NAME = "openai-responses"
 _LEGAL_ID = re.compile(r"[!-~]{1,64}")
 _CORE_ITEMS = ("message", "function_call", "reasoning")
+_MAX_OUTPUT_TEXT = 10_485_760
+_MAX_OUTPUT_IMAGE = 20_971_520
 _SDK_ONLY_KEYS = ("parsed", "parsed_arguments", "created_by")
 
 
@@ -57,10 +67,9 @@ def _settings(settings: Settings, output_schema: Json | None) -> Json:
 
 def _write_items(wire: Wire, spoken: Sequence[Spoken]) -> None:
     items = wire.items
-    previous: Spoken | None = None
     for part in base.with_pauses_resumed(spoken):
         match part:
-            case UserText() | Media() if base.continues_input(previous, part):
+            case UserText() | Media() if part.joins:
                 if isinstance(items[-1]["content"], str):
                     items[-1]["content"] = [{"type": "input_text", "text": items[-1]["content"]}]
                 items[-1]["content"].append(_content(part))
@@ -74,7 +83,6 @@ def _write_items(wire: Wire, spoken: Sequence[Spoken]) -> None:
                 items.append(_result(part))
             case _:
                 assert_never(part)
-        previous = part
 
 
 def _message(role: str, content: str | list[Json]) -> Json:
@@ -92,6 +100,9 @@ def _content(part: UserText | Media) -> Json:
 
 def _result(result: Result) -> Json:
     text = base.labelled_error(result)
+    sizes = (len(media.file.address) for media in result.media if media.kind == "image")
+    if len(text) > _MAX_OUTPUT_TEXT or max(sizes, default=0) > _MAX_OUTPUT_IMAGE:
+        base.refuse(NAME, "a tool result with over 10 million characters, or an image over 15 MB")
     output: str | list[Json] = text
     if result.media:
         texts = [] if base.is_blank(text) else [{"type": "input_text", "text": text}]
@@ -155,21 +166,39 @@ def read(response: Node) -> Reply:
         for node in nodes
         if node["type"].required_text() == "function_call"
     ]
-    items = _replayable([item for item in map(_item, nodes) if item])
+    _refuse_other_calls(nodes)
+    items = _replayable([_item(node) for node in nodes])
+    reasoning = [node for node in nodes if node["type"].value == "reasoning"]
+    thoughts = (
+        p["text"].text() for node in reasoning for p in (*node["summary"], *node["content"])
+    )
+    sealed = (node["encrypted_content"].text() for node in reasoning)
     messages = [item for item in items if item["type"] == "message"]
     usage = _usage(response["usage"])
     native = Native(
         NAME,
         tuple(items),
         has_reasoning=any(item["type"] == "reasoning" for item in items),
-        reasoning_tokens=usage.reasoning_tokens if usage else 0,
+        reasoning_tokens=reasoning_tokens(usage, thoughts, sealed),
         other_tokens=json_tokens([item for item in items if item["type"] not in _CORE_ITEMS]),
     )
     finish = finish_with(calls, _finish(response, messages))
     return Reply(join(map(_message_text, messages)), tuple(calls), finish, usage, native)
 
 
+def _refuse_other_calls(nodes: list[Node]) -> None:
+    """An item with a `call_id` awaits an output, unless the server ran it and gave that too."""
+    ids = Counter(node["call_id"].text() for node in nodes)
+    for node in nodes:
+        id, type = node["call_id"].text(), node["type"].value
+        if type == "function_call_output":
+            node.refuse_result()
+        if id and ids[id] == 1 and type != "function_call":
+            node.refuse_call()
+
+
 def _item(node: Node) -> Json | None:
+    """None for a blank message."""
     item = _as_request(node.object())
     if item["type"] == "reasoning":
         item.setdefault("summary", [])
@@ -191,12 +220,16 @@ def _as_request(dumped: Json) -> Json:
     }
 
 
-def _replayable(items: list[Json]) -> list[Json]:
-    """Reasoning is refused when nothing follows it, or when it has no content to stand on."""
-    while items and items[-1]["type"] == "reasoning":
-        items.pop()
-    reasoning = (item for item in items if item["type"] == "reasoning")
-    if all(item.get("encrypted_content") or item.get("content") for item in reasoning):
+def _replayable(output: list[Json | None]) -> list[Json]:
+    """Reasoning is refused without the item that followed it, or without content to stand on."""
+    while output and (output[-1] is None or output[-1]["type"] == "reasoning"):
+        output.pop()
+    items = [item for item in output if item]
+    if all(
+        following and (item.get("encrypted_content") or item.get("content"))
+        for item, following in pairwise(output)
+        if item and item["type"] == "reasoning"
+    ):
         return items
     return [_without_id(item) for item in items if item["type"] in ("message", "function_call")]
 

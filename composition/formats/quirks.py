@@ -21,10 +21,13 @@ class Quirks:
     thinking_on: str = ""
     thinking_off: str = ""
     thinking_budget: bool = False
+    efforts_that_think: str = ""  # refused while thinking is off
     chat_tools: Literal["always", "without_reasoning", "without_effort"] = "always"
     short_call_ids: bool = False
     needs_reasoning_content: bool = False
+    refuses_other_keys: bool = False
     needs_signature: bool = False
+    media_in_results: bool = False
 
 
 Table = tuple[tuple[str, dict[str, Any]], ...]
@@ -38,8 +41,8 @@ _PLAIN_TOOLS = {"chat_tools": "without_reasoning"}
 
 # In each table, the first row whose pattern is found in the model's name applies.
 _OPENAI: Table = (
-    (r"\b(chat)?gpt-[34]|\bgpt-5-chat", {"efforts": ""}),
-    (r"(^|/)o[134](-|$)", {**_REASONS, "efforts": _TO_HIGH}),
+    (r"\b(chat)?gpt-[34]|\bgpt-5-chat", {"efforts": "", "verbosity": False}),
+    (r"(^|/)o[134](-|$)", {**_REASONS, "efforts": _TO_HIGH, "verbosity": False}),
     (r"\bgpt-5(-|$)", {**_REASONS, "efforts": f"minimal {_TO_HIGH}"}),
     (r"\bgpt-5\.[123]\b", _CAN_REASON),
     (r"\bgpt-5\.4\b", {**_CAN_REASON, **_PLAIN_TOOLS}),
@@ -52,38 +55,43 @@ _OPENAI: Table = (
 )
 
 _CLAUDE = {"output_range": (1, 128_000), "thinking_on": "adaptive", "efforts": f"none {_TO_MAX}"}
+_CAN_STOP = {**_CLAUDE, "thinking_off": "disabled", "efforts_that_think": "xhigh max"}
 _ANTHROPIC: Table = (
     (r"claude-opus-4-5", {"efforts": f"none {_TO_HIGH}", "output_range": (1, 64_000)}),
     (r"claude-(haiku|sonnet)-4-5", {"efforts": "none", "output_range": (1, 64_000)}),
     (r"claude-(3|(opus|sonnet)-4(-[012]|@|$))", {"efforts": "none"}),
     (r"claude-(opus|sonnet)-4-6", {**_CLAUDE, "efforts": f"none {_TO_HIGH} max"}),
     (r"claude-opus-4-[78]", _CLAUDE),
-    (r"claude-sonnet-5-5", {**_CLAUDE, "thinking_off": "between_tools", "forces_tools": False}),
+    (r"claude-sonnet-5-5", {**_CAN_STOP, "thinking_off": "between_tools", "forces_tools": False}),
     (
         r"claude-(opus-5-5|(fable|mythos)-5-[12])\b",
         {**_CLAUDE, "efforts": _TO_MAX, "forces_tools": False},
     ),
     (r"claude-(fable|mythos)-5", {**_CLAUDE, "efforts": _TO_MAX}),
-    (r"claude-(haiku-5-5|(opus|sonnet)-5(?!-\d\b))", {**_CLAUDE, "thinking_off": "disabled"}),
+    (r"claude-sonnet-5(?!-\d\b)", {**_CAN_STOP, "efforts_that_think": ""}),
+    (r"claude-(haiku-5-5|opus-5(?!-\d\b))", _CAN_STOP),
 )
 
-_SIGNED = {"needs_signature": True}
-_NEW_GEMINI = {**_SIGNED, "sampling": "never", "efforts": _TO_HIGH}
+_GEMINI_3 = {"needs_signature": True, "media_in_results": True}
+_NEW_GEMINI = {**_GEMINI_3, "sampling": "never", "efforts": _TO_HIGH}
 _GEMINI: Table = (
     (r"gemini-(1|2\.0)", {"efforts": ""}),
     (r"gemini-2\.5-pro", {"thinking_budget": True, "efforts": f"minimal {_TO_HIGH}"}),
     (r"gemini-2\.5", {"thinking_budget": True, "efforts": f"none minimal {_TO_HIGH}"}),
-    (r"gemini-3(\.1)?-pro", {**_SIGNED, "efforts": _TO_HIGH}),
+    (r"gemini-3(\.1)?-pro", {**_GEMINI_3, "efforts": _TO_HIGH}),
     (r"gemini-3\.6", {**_NEW_GEMINI, "efforts": f"minimal {_TO_HIGH}"}),
     (r"gemini-4.*(hydrogen|neon)", {**_NEW_GEMINI, "efforts": _TO_XHIGH}),
     (r"gemini-(3\.[78]|4)", _NEW_GEMINI),
-    (r"gemini-3", {**_SIGNED, "efforts": f"minimal {_TO_HIGH}"}),
+    (r"gemini-3", {**_GEMINI_3, "efforts": f"minimal {_TO_HIGH}"}),
 )
 
 _COMPATIBLE: Table = (
-    (r"(mis|mix|minis|magis|devs|codes|pix|vox)tral", {"short_call_ids": True}),
+    (
+        r"(mis|mix|minis|magis|devs|codes|pix|vox)tral",
+        {"short_call_ids": True, "refuses_other_keys": True},
+    ),
     (r"deepseek", {"needs_reasoning_content": True}),
-    (r"gemini-[34]", _SIGNED),
+    (r"gemini-[34]", {"needs_signature": True}),
 )
 
 _FORMATS: dict[str, tuple[Quirks, Table]] = {

@@ -1,19 +1,22 @@
 """Reading a provider's JSON, which may have any shape, with errors that point at the fault."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from composition.core.parts import Call, Finish
+from composition.core.parts import Call, Finish, Usage
 from composition.core.tokens import text_tokens
 from foundation import jsontext
 from foundation.problems import Problem, pointer_to
 
 _MAX_COUNT = 10**9
 # Tool arguments and results belong to the caller: their keys and nulls are data.
-OPAQUE_KEYS = frozenset({"input", "args", "arguments", "response"})
+OPAQUE_KEYS = frozenset({"input", "args", "arguments", "response", "input_schema"})
 # Request types require these keys, or replies always hold them, even when they are null.
-_NULLABLE_KEYS = frozenset({"title", "document_title", "page_age", "code", "outputs"})
+_NULLABLE_KEYS = frozenset(
+    {"title", "document_title", "page_age", "code", "outputs", "result", "caption", "thumbnail_url"}
+)
+_SEALED_CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,13 @@ class Node:
     def refuse(self, detail: str) -> NoReturn:
         raise Problem.at(self.pointer, detail)
 
+    def refuse_call(self) -> NoReturn:
+        detail = f"Only function calls can be answered, and this is a '{self['type'].text()}'."
+        raise Problem.at(self.pointer, detail, "unsupported_content")
+
+    def refuse_result(self) -> NoReturn:
+        self.refuse("A tool's result is no part of a reply. Post it to `tool-results/`.")
+
     def _as(self, kind: type, name: str) -> Any:
         if self.value is None:
             return kind()
@@ -78,6 +88,13 @@ def without_nulls(value: Any) -> Any:
 def finish_with(calls: list[Call], finish: Finish) -> Finish:
     """Servers disagree on the reason that goes with tool calls, so the calls decide."""
     return "tool_calls" if calls and finish in ("stop", "paused") else finish
+
+
+def reasoning_tokens(usage: Usage | None, texts: Iterable[str], sealed: Iterable[str]) -> int:
+    """What reasoning weighs when it is sent back. Unless reported, its encrypted size tells."""
+    reported = usage.reasoning_tokens if usage else 0
+    hidden = reported or sum(map(len, sealed)) // _SEALED_CHARACTERS_PER_TOKEN
+    return max(hidden, sum(map(text_tokens, texts)))
 
 
 def json_tokens(items: list[Any]) -> int:

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from tests.vendors.signatures import sign, units
+from tests.vendors.signatures import prefixes, sign
 
 
 class Thought(NamedTuple):
@@ -23,7 +23,7 @@ class Call(NamedTuple):
 
 def reply_to(format, body, *blocks, cut_off=False, input_tokens=0):
     """Each block is text, a `Thought` or a `Call`. Reasoning is signed with `body`."""
-    place = len(units(format, body))
+    place = prefixes(format, body)[-1].hex()[:12]
     blocks = [
         block._replace(id=f"call_{place}_{index}")
         if isinstance(block, Call) and block.id is None
@@ -46,7 +46,12 @@ def _chat(format, body, blocks, cut_off, input_tokens):
         ]
     if format == "openai-compatible" and (thoughts := _of(Thought, blocks)):
         text = "".join(thought.text for thought in thoughts)
-        message["reasoning_content"] = f"{text} {sign(format, body)}"
+        if "stral" in body["model"]:
+            chunks = [{"type": "text", "text": part} for part in _of(str, blocks)]
+            thinking = {"type": "thinking", "thinking": [{"type": "text", "text": text}]}
+            message["content"] = [thinking, *chunks]
+        else:
+            message["reasoning_content"] = f"{text} {sign(format, body)}"
     finish = "length" if cut_off else "tool_calls" if calls else "stop"
     usage = {"prompt_tokens": input_tokens, "completion_tokens": 9}
     return {

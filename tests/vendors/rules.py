@@ -19,7 +19,7 @@ def check(format, body, model=None):
     """Raises `Refused` unless the provider takes this body. Gemini's model is not in the body."""
     fault = shape_fault(format, body)
     _need(fault is None, f"wrong shape: {fault}")
-    _RULES[format](body, signatures.prefixes(format, body), model or body.get("model", ""))
+    _RULES[format](body, signatures.prefixes(format, body), body.get("model") or model or "")
 
 
 def markers(body):
@@ -172,7 +172,7 @@ def _anthropic(body, digests, _model):
     calls = [block for block in blocks if block["type"] == "tool_use"]
     _ids([call["id"] for call in calls], "[A-Za-z0-9_-]+")
     _names(call["name"] for call in calls)
-    _need(len(markers(body)) + ("cache_control" in body) <= 4, "too many cache markers")
+    _need(len(markers(body)) <= 4, "too many cache markers")
     _controls(body, "tool_choice")
 
 
@@ -194,7 +194,9 @@ def _check_thinking(blocks, digests):
     ]
     _need(all(signature for signature, _ in signed), "missing signature")
     _need(all(signatures.is_bound(signature, digests, text) for signature, text in signed), STALE)
-    _need(len({signatures.origin(s) for s, _ in signed}) <= 1, "the thinking of two replies")
+    _need(
+        len({signatures.origin(s) for s, _ in signed} - {None}) <= 1, "the thinking of two replies"
+    )
 
 
 def _check_server_calls(messages):
