@@ -7,12 +7,13 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
-from conversations import answers, branches
+from conversations import answers
 from conversations.display import curl
 from conversations.display.inspection import Rebuilt, inspect
 from conversations.display.transcript import STRETCHES, outline, transcript
@@ -30,14 +31,14 @@ READ_ALL = "conversations.read_all_conversations"
 class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     entry = Entry("Tools", 2, "Conversations")
     change_list_template = "admin/conversations/list.html"
-    list_display = ("conversation", "configuration", "account", "user", "turns", "active_at")
+    list_display = ("conversation", "configuration", "account", "user", "turns", "last_active")
     list_filter = [("configuration", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ("configuration", "account")
     list_per_page = 50
     search_fields = ("title", "user", "account__username")
+    search_help_text = "A title, an end user, an account, or the id of a conversation or a turn."
     ordering = ("-active_at", "id")
     show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
@@ -79,6 +80,10 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def turns(self, row: Conversation) -> str:
         return f"{row.turn_count:,}"
 
+    @admin.display(ordering="active_at")
+    def last_active(self, row: Conversation) -> str:
+        return render_to_string("admin/includes/when.html", {"when": row.active_at})
+
     def get_urls(self) -> list[URLPattern]:
         body = self.admin_site.admin_view(self.body_view)
         route = path("<uuid:object_id>/body/", body, name="conversations_conversation_body")
@@ -110,7 +115,7 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         """The body alone, in the bytes that the API gives."""
         place = Tree(self._readable(request, str(object_id))).place(request.GET)
         try:
-            rebuilt = Rebuilt(branches.load(place.tree.conversation, place.turn_id(place.position)))
+            rebuilt = Rebuilt(place.load(place.position))
             format = rebuilt.format(request.GET.get("format"))
             body = jsontext.dumps(rebuilt.body(format))
         except Problem as problem:
@@ -126,17 +131,16 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 def _turns(request: HttpRequest, place: Place) -> dict[str, Any]:
-    turn_id = place.turn_id(place.position)
+    branch = place.load(place.position)
     context = {
         "place": place,
         "transcript": transcript(place),
         "outline": outline(place),
         "most_stretches": STRETCHES,
-        "curl": curl.get(request, f"turns/{turn_id}/request/"),
+        "curl": curl.get(request, f"turns/{branch.leaf.id}/request/"),
         "opens_body": "format" in request.GET,
     }
     try:
-        branch = branches.load(place.tree.conversation, turn_id)
         context["inspection"] = inspect(request, branch, place, request.GET.get("format"))
     except Problem as problem:
         # An adopted turn never had a request, and the one that it would have had may not fit.

@@ -120,7 +120,7 @@ def inspect(
 ) -> Inspection:
     """With a place, parts of earlier turns link to those turns."""
     rebuilt = Rebuilt(branch)
-    ordered = sequence(rebuilt.job.plan, rebuilt.job.history, rebuilt.job.turn)
+    ordered = sequence(rebuilt.job.plan, rebuilt.job.history, rebuilt.job.current)
     report = rebuilt.answer["report"]
     sized = zip(ordered.parts, (part["tokens"] for part in report["parts"]), strict=True)
     baseline, history, current = (list(islice(sized, len(group))) for group in ordered)

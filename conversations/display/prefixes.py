@@ -10,7 +10,7 @@ _CAUSES = {
     "rebase": "a rebase replaced the system text",
     "withdrawal": "a snippet was withdrawn from the system text, or came back",
     "trim": "the oldest turns were dropped to fit the context window",
-    "action": "the action of the turn before lasts one turn, and is no longer sent",
+    "action": "the turn before had an action, which is sent only once",
 }
 
 
@@ -24,7 +24,7 @@ def prefix_of(sent: Sent | None) -> Prefix | None:
     if sent is None or sent.reuse is None:
         return None
     reused, cause = sent.reuse
-    share = f"The provider's cache can serve {reused:.0%}"
+    share = f"The provider's cache can serve {reused:.0%}."
     if cause is None:
-        return Prefix(False, f"It extends the request before it. {share} of it.")
-    return Prefix(True, f"The prefix broke: {_CAUSES[cause]}. {share} of this request.")
+        return Prefix(False, f"It extends the request before it. {share}")
+    return Prefix(True, f"The prefix broke: {_CAUSES[cause]}. {share}")

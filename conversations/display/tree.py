@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from django.http import Http404, QueryDict
 
+from conversations import branches
+from conversations.branches import Branch
 from conversations.models import Conversation
+from foundation.problems import Problem
 
 
 class Stretch(NamedTuple):
@@ -62,8 +65,8 @@ class Tree:
         return Place(self, branch, min(_number(query, "turn") or len(branch), len(branch)))
 
     def _head(self) -> int:
-        head = self.conversation.turns.filter(id=self.conversation.head_id or None)
-        return head.values_list("number", flat=True).first() or max(self.parents, default=0)
+        head = self.conversation.head
+        return head.number if head else max(self.parents, default=0)
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,13 @@ class Place:
         for id in turns.values_list("id", flat=True):
             return str(id)
         raise Http404("The conversation has just been deleted.")
+
+    def load(self, position: int) -> Branch:
+        """The branch up to that turn, as its request needs it."""
+        try:
+            return branches.load(self.tree.conversation, self.turn_id(position))
+        except Problem as problem:
+            raise Http404(problem.detail) from None
 
 
 def query_for(through: int, position: int) -> str:

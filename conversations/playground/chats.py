@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from textwrap import shorten
 from typing import Literal
 
 from django.db import transaction
+from django.utils.text import Truncator
 
 from composition.core.inputs import Input
 from composition.core.turns import Turn
@@ -40,7 +40,7 @@ def is_playgrounds(conversation: Conversation) -> bool:
 
 @transaction.atomic
 def start(caller: Caller, setup: Json, turn: Json) -> Outcome:
-    title = shorten(f"Playground: {turn['content'][:200]}", 80, placeholder="…")
+    title = Truncator(" ".join(["Playground:", *turn["content"][:200].split()])).chars(80)
     body = validated(ConversationBody, setup | {"title": title, "metadata": _MARK})
     return turns.add(caller, str(conversations.create(caller, body).id), validated(TurnBody, turn))
 

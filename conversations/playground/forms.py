@@ -22,6 +22,7 @@ from conversations.playground.offer import Offer, Options
 from conversations.records import TurnRecord
 from foundation import jsontext, limits
 from foundation.admin.forms import Prose, rows
+from foundation.problems import Problem
 
 SAMPLE_MESSAGE = "Hello"  # stands in for the message in a preview, until one is typed
 
@@ -41,7 +42,7 @@ class PlaygroundForm(forms.Form):
     platform = forms.ChoiceField(required=False)
     snippets = forms.CharField(
         label="Forced snippets",
-        help_text="Added to those that the configuration selects. Separate them with commas.",
+        help_text="More snippets to send, separated by commas.",
         required=False,
         widget=forms.TextInput(
             {"list": "recent-snippets", "autocomplete": "off", "spellcheck": "false"}
@@ -101,6 +102,13 @@ class PlaygroundForm(forms.Form):
             if given["action"]
             else None,
         }
+
+    def require(self, name: str) -> str:
+        """The text of a field that only some buttons need."""
+        text: str = self.cleaned_data[name]
+        if not text.strip():
+            raise Problem("invalid", f"Type a {name} first.")
+        return text
 
     def _chosen(self, name: str) -> str:
         return next(iter(_storable([self._given.get(name, "")])), "")

@@ -1,6 +1,7 @@
 """The playground's page. The URL names a chat and a turn; a button's `do` acts on that turn."""
 
 from contextlib import suppress
+from functools import cache
 from typing import Any, cast
 from uuid import UUID
 
@@ -9,9 +10,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.datastructures import MultiValueDict
 
 from composition.models import LibraryRevision
-from conversations import answers, branches, ownership
+from conversations import answers, ownership
 from conversations.answers import Json, Outcome
 from conversations.branches import Branch
 from conversations.display import curl
@@ -25,131 +27,130 @@ from conversations.playground.vendors import VENDORS
 from foundation.callers import Caller
 from foundation.problems import Problem
 
+# Not a permission to view: the page stores chats, and can spend a vendor's key.
 PERMISSION = "snippets.change_snippet"
+
+Context = dict[str, Any]
 
 
 def playground(request: HttpRequest, id: UUID | None = None) -> HttpResponse:
     caller = Caller(cast(int, request.user.pk), LibraryRevision.stamp())
-    page = _Page(request, caller, _place(request, caller, id) if id else None)
-    if page.form.is_valid():
-        try:
-            if url := page.act(request.POST.get("do", "")):
-                return redirect(url)
-        except Problem as problem:
-            page.fault = problem.detail
-    context = admin.site.each_context(request) | page.context()
+    page = _ChatPage(request, caller, id) if id else _Page(request, caller)
+    fault = ""
+    try:
+        if page.form.is_valid() and (url := page.act(request.POST.get("do", ""))):
+            return redirect(url)
+    except Problem as problem:
+        fault = problem.detail
+    context = {
+        **admin.site.each_context(request),
+        **page.context(),
+        "title": "Playground",
+        "form": page.form,
+        "fault": fault,
+        "recent_snippets": offer.recent_snippets(),
+        "opens_body": "format" in request.POST,
+    }
     return TemplateResponse(request, "admin/playground/page.html", context)
 
 
-def _place(request: HttpRequest, caller: Caller, id: UUID) -> Place:
-    """Only its own chats: a conversation that a service keeps is not for experiments."""
-    conversation = ownership.conversations_of(caller).filter(id=id).first()
-    if conversation is None or not chats.is_playgrounds(conversation):
-        raise Http404("You have no such chat in the playground.")
-    return Tree(conversation).place(request.GET)
-
-
 class _Page:
-    def __init__(self, request: HttpRequest, caller: Caller, place: Place | None) -> None:
-        self.request, self.caller, self.place = request, caller, place
-        self.is_editing = place is not None and "edit" in request.GET
-        self.fault = ""
-        self.form = PlaygroundForm(self._data())
+    """Until a first turn is sent, there is only a preview to show."""
+
+    def __init__(self, request: HttpRequest, caller: Caller) -> None:
+        self.request, self.caller = request, caller
+        self.form = PlaygroundForm(request.POST if request.method == "POST" else self._initial())
 
     def act(self, name: str) -> str | None:
         """Does what a button asks for, and returns where to go next."""
-        if name == "send":
-            self._require("message", "Type a message first.")
-            return _url_of(self._write(self.form.turn()))
-        if self.place is None:
+        if name != "send":
             return None
-        caller, conversation = self.caller, self.place.tree.conversation
-        match name:
-            case "regenerate":
-                return _url_of(chats.regenerate(caller, self._turn_id(), self.form.setup()))
-            case "reply":
-                self._require("reply", "Type the reply first.")
-                return _url_of(
-                    chats.reply(caller, self._turn_id(), self.form.cleaned_data["reply"])
-                )
-            case "fetch":
-                return _url_of(chats.fetch_reply(caller, self._turn_id()))
-            case "rebase":
-                chats.rebase(caller, conversation, self.form.setup())
-                return f"{self.request.path}{self.place.query}#next"
-            case "delete":
-                erasure.delete(caller, str(conversation.id))
-                messages.success(self.request, "The chat was deleted.")
-                return reverse("admin:playground")
-        return None
+        self.form.require("message")
+        return _url_of(self._write(self.form.turn()))
 
-    def context(self) -> dict[str, Any]:
-        context = {
-            "title": "Playground",
-            "form": self.form,
-            "fault": self.fault,
-            "is_editing": self.is_editing,
-            "recent_snippets": offer.recent_snippets(),
-            "opens_body": "format" in self.request.POST,
-        }
-        posted = self.request.POST
-        is_preview = posted.get("do") == "preview" or ("do" not in posted and "previewed" in posted)
-        if self.place is None:
-            return context | self._preview()
-        shown = self._preview() if is_preview else self._shown(self._branch(self.place.position))
-        return context | self._chat(self.place) | shown
+    def context(self) -> Context:
+        return self._preview(None)
 
-    def _data(self) -> Any:
-        if self.request.method == "POST":
-            return self.request.POST
-        if self.place is None:
-            return forms.linked(self.request.GET)
-        turn = self._branch(self._composer_position(self.place)).leaf.record
-        return forms.resumed(self.place.tree.conversation, turn, edit=self.is_editing)
+    def _initial(self) -> MultiValueDict[str, str]:
+        return forms.linked(self.request.GET)
 
     def _write(self, turn: Json) -> Outcome:
-        setup = self.form.setup()
-        if self.place is None:
-            return chats.start(self.caller, setup, turn)
-        write = chats.edit if self.is_editing else chats.send
-        return write(self.caller, self._turn_id(), setup, turn)
+        return chats.start(self.caller, self.form.setup(), turn)
 
-    def _preview(self) -> dict[str, Any]:
+    def _preview(self, place: Place | None) -> Context:
         """The request that Send would make."""
+        context: Context = {"is_preview": True}
         if not self.form.is_valid():
-            return {"is_preview": True}
+            return context
         turn = self.form.turn()
         if not turn["content"].strip():
             turn["content"] = forms.SAMPLE_MESSAGE
         try:
             with chats.rehearsal():
-                shown = self._shown(chats.branch_of(self.caller, self._write(turn)))
+                return context | self._shown(chats.branch_of(self.caller, self._write(turn)), place)
         except Problem as problem:
-            return {"is_preview": True, "request_fault": problem.detail}
-        return shown | {"is_preview": True}
+            return context | {"request_fault": problem.detail}
 
-    def _shown(self, branch: Branch) -> dict[str, Any]:
-        format = self.request.POST.get("format")
+    def _shown(self, branch: Branch, place: Place | None) -> Context:
         return {
-            "inspection": inspect(self.request, branch, self.place, format),
+            "inspection": inspect(self.request, branch, place, self.request.POST.get("format")),
             "curl": curl.post(self.request, "compose/", chats.stateless_body(branch)),
         }
 
-    def _chat(self, place: Place) -> dict[str, Any]:
-        branch = self._branch(len(place.branch))
-        stored = answers.conversation(place.tree.conversation)
+
+class _ChatPage(_Page):
+    """Only the playground's own: a conversation that a program keeps is not for experiments."""
+
+    def __init__(self, request: HttpRequest, caller: Caller, id: UUID) -> None:
+        conversation = ownership.conversations_of(caller).filter(id=id).first()
+        if conversation is None or not chats.is_playgrounds(conversation):
+            raise Http404("You have no such chat in the playground.")
+        self.conversation = conversation
+        self.place = place = Tree(conversation).place(request.GET)
+        self.load = cache(place.load)
+        self.is_editing = "edit" in request.GET
+        # The turn that a message replaces, or follows.
+        self.anchor = place.position if self.is_editing else len(place.branch)
+        super().__init__(request, caller)
+
+    def act(self, name: str) -> str | None:
+        caller, form = self.caller, self.form
+        match name:
+            case "regenerate":
+                return _url_of(chats.regenerate(caller, self._turn_id(), form.setup()))
+            case "reply":
+                return _url_of(chats.reply(caller, self._turn_id(), form.require("reply")))
+            case "fetch":
+                return _url_of(chats.fetch_reply(caller, self._turn_id()))
+            case "rebase":
+                chats.rebase(caller, self.conversation, form.setup())
+                return f"{self.request.path}{self.place.query}#next"
+            case "delete":
+                erasure.delete(caller, str(self.conversation.id))
+                messages.success(self.request, "The chat was deleted.")
+                return reverse("admin:playground")
+        return super().act(name)
+
+    def context(self) -> Context:
+        place, stored = self.place, answers.conversation(self.conversation)
         summary = [stored[name] for name in ("configuration", "release", "assistant", "platform")]
         suffix = "&edit" if self.is_editing else ""
-        context = {
+        return {
             "place": place,
-            "conversation": place.tree.conversation,
+            "conversation": self.conversation,
             "transcript": transcript(place),
+            "is_editing": self.is_editing,
             "can_change": not self.is_editing,
             "setup_summary": filter(None, summary),
             "new_chat": forms.link_to(stored),
-            "composer_query": place.query_at(self._composer_position(place)) + suffix,
+            "composer_query": place.query_at(self.anchor) + suffix,
             "format_query": place.query + suffix,
+            **self._next_steps(self.load(len(place.branch))),
+            **self._request(),
         }
+
+    def _next_steps(self, branch: Branch) -> Context:
+        context: Context = {}
         if (sent := branch.leaf.sent) and branch.leaf.status() == "awaiting_reply":
             context |= {"awaited": sent, "vendor": VENDORS[sent.format]}
         # If the configuration takes no turns now, the next attempt at one says so.
@@ -157,20 +158,23 @@ class _Page:
             context["baseline"] = chats.baseline_state(self.caller, branch)
         return context
 
-    def _composer_position(self, place: Place) -> int:
-        return place.position if self.is_editing else len(place.branch)
+    def _request(self) -> Context:
+        posted = self.request.POST
+        # A format button has no `do`, and keeps to what the page was showing.
+        if posted.get("do") == "preview" or ("do" not in posted and "previewed" in posted):
+            return self._preview(self.place)
+        return self._shown(self.load(self.place.position), self.place)
+
+    def _initial(self) -> MultiValueDict[str, str]:
+        turn = self.load(self.anchor).leaf.record
+        return forms.resumed(self.conversation, turn, edit=self.is_editing)
+
+    def _write(self, turn: Json) -> Outcome:
+        write = chats.edit if self.is_editing else chats.send
+        return write(self.caller, self._turn_id(), self.form.setup(), turn)
 
     def _turn_id(self) -> str:
-        assert self.place is not None
         return self.place.turn_id(self.place.position)
-
-    def _branch(self, position: int) -> Branch:
-        assert self.place is not None
-        return branches.load(self.place.tree.conversation, self.place.turn_id(position))
-
-    def _require(self, field: str, advice: str) -> None:
-        if not self.form.cleaned_data[field].strip():
-            raise Problem("invalid", advice)
 
 
 def _url_of(outcome: Outcome) -> str:

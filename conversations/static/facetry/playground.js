@@ -30,10 +30,13 @@
       const fresh = page.getElementById(region.id);
       if (fresh && shape(fresh) !== shape(region)) region.replaceWith(fresh);
     }
-    for (const details of page.querySelectorAll("#request .drawer")) {
-      details.open = byId(details.id)?.open ?? false;
-    }
+    const tab = document.querySelector(".tabs :checked")?.id;
+    const scrolled = byId("parts")?.scrollTop;
     byId("request").replaceWith(page.getElementById("request"));
+    if (byId(tab)) byId(tab).checked = true;
+    // What the composer adds is at the end of the request.
+    const isComposing = byId("next").contains(byId(focused));
+    byId("parts")?.scrollTo(0, isComposing ? byId("parts").scrollHeight : scrolled);
     if (document.activeElement.id !== focused) byId(focused)?.focus({ preventScroll: true });
   }
 

@@ -136,7 +136,7 @@ def test_a_second_reply_from_an_old_page_is_refused(playground):
     press(page, "Save reply", reply="R1")
     page = press(page, "Save reply", reply="Again")
     assert "The turn is complete" in page.text("[role=alert]")
-    assert page.value("reply") == "Again"
+    assert page.text("#unsaved") == "Again"
     assert Step.objects.count() == 1
 
 

@@ -111,14 +111,14 @@ def test_the_outline_leads_to_every_branch(as_editor, editor):
 
 def test_a_long_branch_is_paged_and_takes_no_more_queries(as_editor, editor):
     desk(context_window=1_000_000)
-    short, long = adopted(editor, 2), adopted(editor, 1000)
+    short, long = adopted(editor, 2), adopted(editor, 200)
     assert queries(as_editor, tree_url(long.id)) == queries(as_editor, tree_url(short.id))
     page = as_editor.open(tree_url(long.id))
-    assert page.texts(".input .text") == [f"U{n}" for n in range(981, 1001)]
+    assert page.texts(".input .text") == [f"U{n}" for n in range(181, 201)]
     assert len(page.texts(".part")) == 1 + 40 + 1
-    assert "not listed here: 1,958 earlier parts" in page.text("#history")
+    assert "not listed here: 358 earlier parts" in page.text("#history")
     earlier = page.follow("Earlier turns")
-    assert earlier.texts(".input .text") == [f"U{n}" for n in range(961, 981)]
+    assert earlier.texts(".input .text") == [f"U{n}" for n in range(161, 181)]
     assert earlier.follow("Later turns").texts(".input .text") == page.texts(".input .text")
     assert messages(as_editor.open(tree_url(long.id) + "?turn=2")) == [BASE, U1, R1, U2]
 

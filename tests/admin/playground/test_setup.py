@@ -57,7 +57,7 @@ def test_a_changed_setup_rebases_the_chat_and_an_unchanged_one_does_not(as_edito
     desk(system_prompt="Edited.", facets={"mail": hidden("Mail rules.", platform="email")})
     assert messages(press(page, "Send", message="U2")) == [BASE, U1, R1, U2]
     page = press(page, "Send", message="U2", platform="email")
-    assert messages(page) == [system("Edited.\n\nMail rules."), U1, R1, U2]
+    assert messages(page) == [system("Edited."), system("Mail rules."), U1, R1, U2]
     assert page.value("platform") == "email"
 
 
