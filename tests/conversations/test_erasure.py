@@ -12,6 +12,7 @@ from composition import files
 from composition.models import Assistant, File
 from conversations.models import Conversation
 from tests.chats import Chat, call, pages, send
+from tests.conftest import KeyClient
 from tests.desk import BASE, R1, U2, desk, texts, upload, user
 
 
@@ -53,6 +54,18 @@ def test_erasing_reaches_one_end_user_of_one_account(service, other_service, nam
     erase(service, name)
     assert pages(service, "conversations/") == [chats[1], chats[0]]
     assert (chats[2].read(), File.objects.count()) == (chats[2], 3)
+
+
+def test_a_limited_key_erases_nothing_that_is_beyond_its_configurations(service):
+    desk()
+    desk("other")
+    shared, own = (upload(service, name, b"Notes.", user="ada")["id"] for name in "ab")
+    Chat(service, "desk", user="ada").ask(files=[shared, own])
+    beyond = Chat(service, "other", user="ada")
+    turn = beyond.ask(files=[shared])
+    erase(KeyClient(service.user, configurations=["desk"]), "ada")
+    assert pages(service, "conversations/") == [beyond.read()]
+    assert (turn.request().messages, File.objects.count()) == ([BASE, user("a:\nNotes.")], 1)
 
 
 def test_an_erased_users_file_becomes_a_note_in_other_conversations(service, chat):

@@ -8,7 +8,7 @@ from django.db.models import F
 from conversations.models import IdempotencyKey
 from foundation.caches import clear_all
 from tests.chats import API, Chat, call, pages, refused, send
-from tests.desk import REWRITE, desk
+from tests.desk import REWRITE, desk, system, user
 
 U1 = {"content": "U1"}
 
@@ -76,6 +76,16 @@ def test_a_repeat_may_lay_out_and_order_its_fields_differently(service, chat):
     text = json.dumps({"facets": ["alpha"], "content": "U1"}, indent=2)
     options = {"content_type": "application/json", "HTTP_IDEMPOTENCY_KEY": "key"}
     assert send(service, "post", chat.path + "turns/", text, 201, **options) == first
+
+
+def test_a_repeat_leaves_nothing_behind_that_a_later_turn_relies_on(service, chat):
+    body = {"content": "U1", "parent": None}
+    first = post(service, chat.path + "turns/", body)
+    desk(system_prompt="New.")
+    assert post(service, chat.path + "turns/", body) == first
+    later = chat.ask(**body)
+    clear_all()
+    assert later.request().messages == [system("New."), user("U1")]
 
 
 def test_a_key_lasts_24_hours(service, chat):

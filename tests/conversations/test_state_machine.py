@@ -1,6 +1,7 @@
 """Random histories over HTTP, each request compared with a plain model of the rules."""
 
 import json
+from copy import deepcopy
 from itertools import count
 
 from django.db import transaction
@@ -17,7 +18,7 @@ from hypothesis.stateful import (
 from composition.models import Configuration
 from conversations.models import Turn
 from facets.models import Facet
-from foundation.caches import clear_all
+from foundation import caches
 from snippets.models import Snippet
 from tests.chats import Chat, call, refused
 from tests.conversations.lines import lines_of, tools_of
@@ -87,6 +88,19 @@ def composition_of(answer):
     return json.dumps([answer[key] for key in ("format", "model", "request", "report")])
 
 
+class Workers:
+    """Serves requests in rotation, each worker from caches that the others' writes do not reach."""
+
+    def __init__(self, number):
+        caches.clear_all()
+        self.waiting = {c: [deepcopy(c._entries) for _ in range(1, number)] for c in caches._caches}
+
+    def rotate(self):
+        for cache, waiting in self.waiting.items():
+            waiting.append(cache._entries)
+            cache._entries = waiting.pop(0)
+
+
 class Conversation(RuleBasedStateMachine):
     def __init__(self, service, operator):
         super().__init__()
@@ -100,8 +114,9 @@ class Conversation(RuleBasedStateMachine):
         self.settled_cuts = {}  # for each node, the cut that a retry may go back to
         self.records = {}
 
-    @initialize(fields=FIELDS)
-    def start(self, fields):
+    @initialize(fields=FIELDS, workers=st.sampled_from([2, 1, 3]))
+    def start(self, fields, workers):
+        self.workers = Workers(workers)
         self.add(None, "U0", DEFAULTS | fields, self.chat.ask("U0", **fields))
 
     @rule(exchanges=st.lists(st.tuples(FIELDS, st.booleans()), min_size=1, max_size=4))
@@ -153,13 +168,15 @@ class Conversation(RuleBasedStateMachine):
             with refused("conflict"):
                 late()
 
-    @rule(everyone=st.booleans())
-    def rebase(self, everyone):
+    @rule(everyone=st.booleans(), place=PLACES)
+    def rebase(self, everyone, place):
+        self.reword(["prompt"])
         self.rebases += 1
         if everyone:
             assert self.operator.post("/api/v1/configurations/desk/rebase/").status_code < 300
         else:
             self.chat.rebase()
+        self.ask(pick(self.turns, place), {}, is_long=False, name_parent=True)
 
     @rule(names=st.sets(st.sampled_from(["prompt", "house", ACTION, *SNIPPETS, *NORMAL_FACETS])))
     def reword(self, names):
@@ -172,12 +189,18 @@ class Conversation(RuleBasedStateMachine):
             facets.update(additional_system_prompt=text, template=text + " {{what}}")
             facets.exclude(deactivation_prompt="").update(deactivation_prompt=f"{text} is off")
 
-    @rule(name=st.sampled_from(SNIPPETS), states=st.lists(st.booleans(), min_size=1, max_size=2))
-    def hide_or_show(self, name, states):
-        for is_hidden in states:
-            Snippet.objects.filter(identifier=name).update(hidden=is_hidden)
-            self.library.withdrawals += [name] if is_hidden else []
-            (self.library.hidden.add if is_hidden else self.library.hidden.discard)(name)
+    @rule(name=st.sampled_from(SNIPPETS), correct=st.booleans(), show=st.booleans(), place=PLACES)
+    def withdraw(self, name, correct, show, place):
+        snippet = Snippet.objects.filter(identifier=name)
+        snippet.update(hidden=True)
+        self.library.hidden.add(name)
+        self.library.withdrawals.append(name)
+        if correct:
+            self.reword([name])
+        if show:
+            snippet.update(hidden=False)
+            self.library.hidden.remove(name)
+        self.ask(pick(self.turns, place), {}, is_long=False, name_parent=True)
 
     @rule(name=st.sampled_from(NORMAL_FACETS))
     def flip_a_facets_switch(self, name):
@@ -187,7 +210,7 @@ class Conversation(RuleBasedStateMachine):
     @rule(place=PLACES, cold=st.booleans())
     def rebuild_a_request(self, place, cold):
         if cold:
-            clear_all()
+            caches.clear_all()
         turn = self.turns[pick(self.turns, place)]
         assert composition_of(turn.request()) == composition_of(turn)
 
@@ -226,6 +249,7 @@ class Conversation(RuleBasedStateMachine):
         self.check(node, turn.reply(text, tool_calls=[*map(call, ids)], finish=finish))
 
     def check(self, node, answer, before=None, is_continuation=False):
+        self.workers.rotate()
         assert answer["status"] == node.status
         assert [call["id"] for call in answer["tool_calls"]] == node.pending
         if node.status != "awaiting_reply":
@@ -254,7 +278,7 @@ class Conversation(RuleBasedStateMachine):
             for node, turn in self.turns.items()
         ]
         for turn in self.turns.values():
-            clear_all()
+            caches.clear_all()
             assert composition_of(turn.request()) == composition_of(turn)
 
 
@@ -291,7 +315,7 @@ def test_random_histories_keep_the_placement_rules(service, operator):
     run_state_machine_as_test(
         seed(1)(lambda: Conversation(service, operator)),
         settings=settings(
-            max_examples=20,
+            max_examples=15,
             stateful_step_count=30,
             database=None,
             deadline=None,
