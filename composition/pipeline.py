@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, NoReturn
 
 from composition import reports
@@ -16,7 +15,7 @@ from composition.core.fit import (
     derived_cut,
     turns_to_drop,
 )
-from composition.core.parts import Notice
+from composition.core.parts import Notice, Part
 from composition.core.plan import Plan
 from composition.core.sequence import History, sequence
 from composition.core.tokens import text_tokens
@@ -26,6 +25,7 @@ from composition.formats.registry import FORMATS
 from composition.reports import Previous, Sent, Sizes
 from facets.settings import budget
 from foundation import jsontext
+from foundation.lazy import cached_property
 from foundation.problems import Problem
 
 # What is kept free for each tool result that is still to come.
@@ -50,13 +50,17 @@ class Job:
     end_user: str = ""
     erasures: int = 0
 
-    @property
+    @cached_property
     def format(self) -> str:
         return self.target.resolved(self.plan.bundle)[0]
 
-    @property
+    @cached_property
     def model(self) -> str:
         return self.target.resolved(self.plan.bundle)[1]
+
+    @cached_property
+    def current(self) -> list[Part]:
+        return self.turn.parts(self.plan.action)
 
     @cached_property
     def room(self) -> Room:
@@ -72,7 +76,13 @@ class Job:
 
     @cached_property
     def fixed(self) -> Load:
-        return Load.of(self.plan.baseline_parts).plus(Load(self.tool_tokens))
+        return Load.of(self.plan.baseline_parts, self.tool_tokens)
+
+    def fits(self, more_history: int = 0, more_current: int = 0) -> bool:
+        """Whether the whole history fits, with so many tokens besides."""
+        more = Load(self.history.standing.tokens + more_history)
+        earlier = Load.total([self.fixed, more, *(turn.load for turn in self.history.turns)])
+        return self.room.holds(earlier, Load.of(self.current, more_current))
 
 
 def compose(job: Job) -> Composition:
@@ -81,31 +91,28 @@ def compose(job: Job) -> Composition:
 
 def compose_stateless(job: Job) -> Composition:
     """Without a stored cut, the one that earlier requests reached is derived from the messages."""
-    turns = job.history.turns
-    if turns and not job.room.holds(
-        Load.total([job.fixed, *(t.load for t in turns)]), job.turn.load
-    ):
-        # The action is left out: it differs from request to request, and the steps must not.
-        fixed = job.fixed.plus(Load(job.turn.standing.tokens))
-        current = replace(job.turn, directives=()).parts()
-        cut = derived_cut(job.room, fixed, [*(turn.replay for turn in turns), current])
-        job = replace(job, history=job.history.without_oldest(cut))
-    return compose(job)
+    if job.fits():
+        return write(job, job.history)
+    # The action is left out: it differs from request to request, and the steps must not.
+    fixed = job.fixed.plus(Load(job.turn.standing.tokens))
+    current = replace(job.turn, directives=()).parts()
+    cut = derived_cut(job.room, fixed, [*(turn.replay for turn in job.history.turns), current])
+    return compose(replace(job, history=job.history.without_oldest(cut)))
 
 
 def fit(job: Job, reserved: int = 0) -> History:
     """The history that is sent. The cut holds until the request is over budget again."""
     history, room = job.history, job.room
-    current = Load.of(job.turn.parts(job.plan.action)).plus(Load(reserved))
-    reasoning = _replayable_reasoning(job, history.turns)
-    held = Load.total(
-        [job.fixed, Load(history.standing.tokens + reasoning), *(t.load for t in history.turns)]
-    )
-    with_reasoning = current.plus(Load(_replayable_reasoning(job, [job.turn])))
-    if room.holds(held, with_reasoning):
+    earlier, own = _reasoning_at_most(job, history.turns), _reasoning_at_most(job, [job.turn])
+    if job.fits(earlier, own + reserved):
         return history
+    if earlier + own and job.fits(0, reserved):
+        earlier, own = _reasoning_sent(job)
+        if job.fits(earlier, own + reserved):
+            return history
+    current = Load.of(job.current, reserved)
     if not history.turns:
-        _overflow(job, history, with_reasoning)
+        _overflow(job, history, current.plus(Load(own)))
     # A new cut changes the prefix, so no reasoning is sent behind it.
     droppable = [Droppable(turn.load, turn.standing.tokens) for turn in history.turns]
     history = history.without_oldest(turns_to_drop(room, job.fixed, droppable, current))
@@ -116,7 +123,7 @@ def fit(job: Job, reserved: int = 0) -> History:
 
 def write(job: Job, history: History) -> Composition:
     """Writes the request with exactly this history."""
-    ordered = sequence(job.plan, history, job.turn)
+    ordered = sequence(job.plan, history, job.current)
     options, notices = _options(job)
     written = FORMATS[job.format].write(ordered.parts, options)
     sizes = Sizes.of(ordered, job.tool_tokens, written.replayed, job.correction)
@@ -131,7 +138,7 @@ def write(job: Job, history: History) -> Composition:
         estimate=sizes.uncorrected,
         correction=job.correction,
         length=len(sizes.parts),
-        action_at=reports.action_index(ordered),
+        action_at=reports.action_index(ordered) if job.plan.action else None,
         erasures=job.erasures,
     )
     if job.previous:
@@ -147,8 +154,8 @@ def write(job: Job, history: History) -> Composition:
     return Composition(answer, sent)
 
 
-def _replayable_reasoning(job: Job, turns: Iterable[Turn]) -> int:
-    """An upper bound: only reasoning from this format, made behind this cut, can be sent."""
+def _reasoning_at_most(job: Job, turns: Iterable[Turn]) -> int:
+    """Only reasoning from this format, made behind this cut, can be sent."""
     format, cut = job.format, job.history.cut
     return sum(
         native.reasoning_tokens
@@ -156,6 +163,20 @@ def _replayable_reasoning(job: Job, turns: Iterable[Turn]) -> int:
         for native in turn.reasonings
         if native.cut == cut and native.format == format
     )
+
+
+def _reasoning_sent(job: Job) -> tuple[int, int]:
+    """In the history and in the current turn. Only writing the request tells exactly."""
+    parts = sequence(job.plan, job.history, job.current).parts
+    replayed = FORMATS[job.format].write(parts, _options(job)[0]).replayed
+    earlier = own = 0
+    for reply in replayed:
+        tokens = reply.native.reasoning_tokens if reply.native else 0
+        if reply.source == job.turn.source:
+            own += tokens
+        else:
+            earlier += tokens
+    return earlier, own
 
 
 def _overflow(job: Job, history: History, current: Load) -> NoReturn:

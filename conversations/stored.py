@@ -46,20 +46,6 @@ class StoredTurn:
             steps=tuple(map(records.STEP.load, steps)),
         )
 
-    def row(self) -> Turn:
-        return Turn(
-            id=self.id,
-            conversation_id=self.conversation,
-            parent_id=self.parent,
-            number=self.number,
-            depth=self.depth,
-            bundle_id=self.bundle,
-            created_at=self.created_at,
-            record=records.TURN.dump(self.record),
-            request=records.SENT.dump(self.sent) if self.sent else "",
-            cut=self.cut,
-        )
-
     @property
     def cut(self) -> int:
         return self.sent.cut if self.sent else 0

@@ -6,12 +6,12 @@ needs a default.
 
 import json
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any, Self
 
 from composition.core.parts import Notice
 from facets.settings import Settings
 from foundation import jsontext
+from foundation.lazy import cached_property
 
 
 @dataclass(frozen=True)

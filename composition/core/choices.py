@@ -1,7 +1,6 @@
 """What a caller chooses for one turn."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from composition.core.bundle import Bundle
@@ -9,6 +8,7 @@ from composition.core.parts import FRAME_TOKENS
 from composition.core.tokens import text_tokens
 from facets.settings import Settings
 from foundation import jsontext
+from foundation.lazy import cached_property
 
 
 @dataclass(frozen=True)

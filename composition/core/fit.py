@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import add, sub
 from typing import NamedTuple
 
 from composition.core.parts import Media, Part, Reply, Result
@@ -22,14 +23,14 @@ class Load(NamedTuple):
     pages: int = 0
 
     @classmethod
-    def of(cls, parts: Iterable[Part]) -> "Load":
-        tokens = 0
+    def of(cls, parts: Iterable[Part], tokens: int = 0) -> "Load":
+        """The load of these parts, and of so many tokens besides."""
         media: list[Media] = []
         for part in parts:
             tokens += part.tokens
-            if isinstance(part, Media):
+            if type(part) is Media:
                 media.append(part)
-            elif isinstance(part, Result):
+            elif type(part) is Result:
                 media += part.media
         if not media:
             return cls(tokens)
@@ -47,10 +48,10 @@ class Load(NamedTuple):
         return cls(*map(sum, zip(*loads, strict=True)))
 
     def plus(self, other: "Load") -> "Load":
-        return Load.total((self, other))
+        return Load._make(map(add, self, other))
 
     def minus(self, other: "Load") -> "Load":
-        return Load(*(mine - theirs for mine, theirs in zip(self, other, strict=True)))
+        return Load._make(map(sub, self, other))
 
     @property
     def bytes(self) -> int:

@@ -5,11 +5,11 @@ one needs a default.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from composition.core.tokens import image_tokens, pdf_tokens, text_tokens
 from foundation import jsontext
+from foundation.lazy import cached_property
 from foundation.problems import Problem
 
 FRAME_TOKENS = 4  # what a provider puts around a message or a block

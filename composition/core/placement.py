@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import NamedTuple
 
 from composition.core.bundle import Bundle, Edition, Facet
@@ -11,6 +10,7 @@ from composition.core.choices import Choices, Marker, Tool
 from composition.core.parts import Notice, UserText
 from composition.core.sentinels import reminder
 from composition.core.variables import Filler
+from foundation.lazy import cached_property
 from foundation.problems import Problem, suggestion
 
 

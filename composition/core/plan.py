@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from composition.core import resolve
 from composition.core.baseline import Baseline
@@ -12,6 +11,7 @@ from composition.core.inputs import Input
 from composition.core.parts import REQUEST, File, Notice, Part, UserText
 from composition.core.placement import gated
 from facets.settings import DEFAULT_MAX_OUTPUT_TOKENS, Settings
+from foundation.lazy import cached_property
 
 
 @dataclass(frozen=True)

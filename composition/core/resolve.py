@@ -30,6 +30,8 @@ def action(
 
 
 def user_input(given: Input, files: Mapping[str, File], source: Source) -> list[UserText | Media]:
+    if isinstance(given.content, str) and not (given.task_results or given.files):
+        return [UserText("input", escape(given.content), source)] if given.content.strip() else []
     parts = [
         _attachment(piece, source) if isinstance(piece, File) else UserText("input", piece, source)
         for piece in pieces_of(given.content)
@@ -47,13 +49,12 @@ def user_input(given: Input, files: Mapping[str, File], source: Source) -> list[
 
 def _as_one_message(parts: list[UserText | Media]) -> list[UserText | Media]:
     texts = [part.text if isinstance(part, UserText) else "" for part in parts]
-    for index, text in enumerate(escape_together(texts)):
-        part = parts[index]
-        if isinstance(part, Media):
-            parts[index] = Media(part.file, part.source, joins=index > 0)
-        elif index or text is not part.text:
-            parts[index] = UserText(part.kind, text, part.source, joins=index > 0)
-    return parts
+    return [
+        Media(part.file, part.source, joins=index > 0)
+        if isinstance(part, Media)
+        else UserText(part.kind, text, part.source, joins=index > 0)
+        for index, (part, text) in enumerate(zip(parts, escape_together(texts), strict=True))
+    ]
 
 
 def tool_result(call: Call, given: ToolResult | None, source: Source) -> Result:

@@ -20,8 +20,6 @@ def escape(text: str) -> str:
 
 def escape_together(texts: list[str]) -> list[str]:
     """For texts that a format may join, so that no tag forms across two of them."""
-    if len(texts) == 1:
-        return [escape(texts[0])]
     return _ACROSS.sub(ESCAPED, _SEAM.join(texts)).split(_SEAM) if texts else []
 
 

@@ -35,11 +35,12 @@ class Ordered(NamedTuple):
         return self.baseline + self.history + self.current
 
 
-def sequence(plan: Plan, history: History, turn: Turn) -> Ordered:
+def sequence(plan: Plan, history: History, current: list[Part]) -> Ordered:
+    """`current` is the turn under way, in the order of `Turn.parts`."""
     still_standing = history.standing.directives
     selected_branch = chain.from_iterable(earlier.replay for earlier in history.turns)
     return Ordered(
         baseline=plan.baseline_parts,
         history=[*still_standing, *selected_branch],
-        current=turn.parts(plan.action),
+        current=current,
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from composition.core import resolve
 from composition.core.choices import Marker
@@ -11,6 +10,7 @@ from composition.core.inputs import Input, Step
 from composition.core.parts import Call, File, Native, Part, Reply, Source, UserText
 from composition.core.placement import NOTHING_STANDING, Standing
 from foundation import jsontext
+from foundation.lazy import cached_property
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,20 @@ def _save(conversation: models.Conversation, turns: Sequence[StoredTurn]) -> Non
         for turn in turns
         for number, step in enumerate(turn.steps)
     )
-    models.Turn.objects.bulk_create((turn.row() for turn in turns), _BATCH)
+    rows = (
+        models.Turn(
+            id=turn.id,
+            conversation=conversation,
+            parent_id=turn.parent,
+            number=turn.number,
+            depth=turn.depth,
+            bundle_id=turn.bundle,
+            created_at=turn.created_at,
+            record=records.TURN.dump(turn.record),
+        )
+        for turn in turns
+    )
+    models.Turn.objects.bulk_create(rows, _BATCH)
     models.Step.objects.bulk_create(steps, _BATCH)
     conversation.head_id, conversation.turn_count = uuid.UUID(turns[-1].id), len(turns)
     conversation.save(update_fields=["head", "turn_count"])

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from django.db import transaction
-from django.utils import timezone
 
 from composition import pipeline
 from composition.core.inputs import Step, ToolResult
@@ -13,7 +12,7 @@ from composition.formats.registry import read_reply
 from composition.pipeline import Composition
 from composition.reports import Sent
 from composition.schemas.content import any_content
-from conversations import answers, branches, models, ownership, records, requests
+from conversations import ancestry, branches, ownership, requests, writes
 from conversations.answers import Outcome
 from conversations.branches import Branch
 from conversations.records import StepRecord
@@ -33,12 +32,7 @@ def reply(caller: Caller, turn_id: str, body: ReplyBody) -> Outcome:
     sent = leaf.sent or requests.latest(branch).sent
     step = StepRecord(Step(_bound(_read(body, sent.format), sent, branch)), sent)
     branch = branch.with_leaf(replace(leaf, sent=sent, steps=(*leaf.steps, step)))
-    models.Step.objects.create(
-        conversation=branch.conversation,
-        turn_id=leaf.id,
-        number=len(leaf.steps),
-        record=records.STEP.dump(step),
-    )
+    writes.save_last_step(branch.leaf)
     return _conclude(branch, siblings, leaf, _continuation(branch))._replace(reply=step.step.reply)
 
 
@@ -52,9 +46,7 @@ def add_results(caller: Caller, turn_id: str, body: ResultsBody) -> Outcome:
         job = requests.next_job(branch, leaf.target, leaf.cut)
         # The request is not due yet. It is composed to refuse now what could not be sent later.
         pipeline.write(job, pipeline.fit(job, len(pending) * pipeline.RESERVED_PER_RESULT))
-    models.Step.objects.filter(turn_id=leaf.id, number=len(leaf.steps) - 1).update(
-        record=records.STEP.dump(branch.leaf.steps[-1])
-    )
+    writes.save_last_step(branch.leaf)
     return _conclude(branch, siblings, leaf, _continuation(branch))
 
 
@@ -75,12 +67,12 @@ def _open(caller: Caller, turn_id: str, expected: Status) -> tuple[Branch, list[
     """The turn's branch and siblings, if it is waiting for what the caller brings."""
     branch = branches.load(ownership.conversation_with(caller, turn_id, lock=True), turn_id)
     leaf = branch.leaf
-    family = answers.children(leaf.conversation, {leaf.parent, leaf.id})
-    if leaf.id in family:
+    is_newest = leaf.number == branch.conversation.turn_count
+    if not is_newest and ancestry.children(leaf.conversation, leaf.id):
         raise Problem("conflict", "The turn is sealed: a later turn builds on it.")
     if (status := leaf.status()) != expected:
         raise Problem("conflict", f"The turn is {status}, not {expected}.")
-    return branch, family[leaf.parent]
+    return branch, ancestry.children(leaf.conversation, leaf.parent)
 
 
 def _continuation(branch: Branch) -> Composition:
@@ -94,13 +86,11 @@ def _continuation(branch: Branch) -> Composition:
 def _conclude(
     branch: Branch, siblings: list[str], before: StoredTurn, composition: Composition
 ) -> Outcome:
-    sent = composition.sent
-    if sent is not before.sent:
-        models.Turn.objects.filter(id=before.id).update(
-            request=records.SENT.dump(sent), cut=sent.cut
-        )
-    models.Conversation.objects.filter(id=branch.conversation.id).update(active_at=timezone.now())
-    return Outcome(replace(branch.leaf, sent=sent), siblings, composition)
+    turn = replace(branch.leaf, sent=composition.sent)
+    if turn.sent is not before.sent:
+        writes.save_request(turn)
+    writes.mark_active(turn)
+    return Outcome(turn, siblings, composition)
 
 
 def _read(body: ReplyBody, format: str) -> Reply:

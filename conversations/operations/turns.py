@@ -19,7 +19,7 @@ from composition.library import Library
 from composition.pipeline import Job
 from composition.planning import Planner
 from composition.reports import Previous
-from conversations import answers, branches, ownership, records
+from conversations import ancestry, branches, ownership, records, writes
 from conversations.answers import Outcome
 from conversations.branches import Branch
 from conversations.models import Conversation
@@ -38,7 +38,7 @@ _NO_INPUT = Input()
 def add(caller: Caller, conversation_id: str, body: TurnBody) -> Outcome:
     given = body.input(_NO_INPUT)
     attached = files.load_own(given.files, caller.account_id)
-    conversation = ownership.conversation(caller, conversation_id, lock=True)
+    conversation = ownership.locked_for_turn(caller, conversation_id)
     parent = _parent(conversation, body)
     growth = _Growth(caller, conversation, parent)
     inherited = growth.inherited(parent).sticky() if parent else Choices(platform=growth.platform)
@@ -89,8 +89,7 @@ def _parent(conversation: Conversation, body: TurnBody) -> Branch | None:
 def _children(conversation: Conversation, parent: StoredTurn | None) -> list[str]:
     if conversation.turn_count == (parent.number if parent else 0):
         return []  # nothing is newer than the parent
-    id = parent.id if parent else None
-    return answers.children(str(conversation.id), {id}).get(id, [])
+    return ancestry.children(str(conversation.id), parent.id if parent else None)
 
 
 class _Growth:
@@ -180,7 +179,4 @@ class _Growth:
         hold_files(
             self.conversation.id, [*job.turn.files, *(() if is_inherited else job.plan.files)]
         )
-        stored.row().save(force_insert=True)
-        Conversation.objects.filter(id=self.conversation.id).update(
-            head_id=stored.id, turn_count=stored.number, active_at=stored.created_at
-        )
+        writes.insert_as_head(stored)
