@@ -50,7 +50,7 @@ class SnippetForm(RecordForm):
     class Meta:
         field_classes = {"tags": Tags}
         widgets = {"text": rows(9), "description": rows(2), "metadata": rows(3, code=True)}
-        help_texts = {"name": "The model reads it as the heading of the text."}
+        help_texts = {"name": "The model reads it as the heading."}
 
     @cached_property
     def question(self) -> str:

@@ -59,10 +59,10 @@ def _impact(edited: Snippet | Facet, configurations: list[Configuration], platfo
     compared = configurations[:_COMPARED_AT_MOST]
     if not compared:
         return Impact([], [])
+    before = _prompts(compared, platform)
     # Saving and rolling back leaves selection, order and withdrawal to the code that serves
     # requests. Its caches are safe, as their keys hold a token that no other state repeats.
     with transaction.atomic():
-        before = _prompts(compared, platform)
         copy(edited).save()
         after = _prompts(compared, platform)
         transaction.set_rollback(True)
@@ -78,10 +78,12 @@ def _impact(edited: Snippet | Facet, configurations: list[Configuration], platfo
 def _prompts(configurations: list[Configuration], platform: str) -> list[list[Prompt]]:
     """For each: what services get, and the draft."""
     library = Library()
-    return [
-        [prompt_of(library, library.edition(c.identifier, r), platform) for r in (None, DRAFT)]
-        for c in configurations
-    ]
+    prompts = []
+    for configuration in configurations:
+        served = library.edition(configuration.identifier)
+        draft = library.edition(configuration.identifier, DRAFT) if served.release else served
+        prompts.append([prompt_of(library, edition, platform) for edition in (served, draft)])
+    return prompts
 
 
 def _change(old: Prompt, new: Prompt, source: str) -> Change | None:

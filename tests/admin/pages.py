@@ -58,9 +58,9 @@ class Page:
         button = next(
             b
             for b in self.html.select("main button, main [type=submit]")
-            if (b.get_text().strip() or b.get("value")) == caption
+            if caption in (b.get_text().strip() or b.get("value"), b.get("aria-label"))
         )
-        form = button.find_parent("form")
+        form = button.find_parent("form") or self.html.find(id=button["form"])
         data = (
             _values(form)
             | typed
@@ -68,7 +68,8 @@ class Page:
         )
         data = {name: value for name, value in data.items() if value is not None}
         send = self.visitor.post if form.get("method") == "post" else self.visitor.get
-        return Page(self.visitor, send(form.get("action") or self.url, data, follow=True))
+        url = urljoin(self.url, button.get("formaction") or form.get("action"))
+        return Page(self.visitor, send(url, data, follow=True))
 
     def act(self, action, *records, **more):
         return self.press("Go", action=action, _selected_action=[r.pk for r in records], **more)
@@ -76,13 +77,15 @@ class Page:
 
 def _values(form):
     values = {}
-    for field in form.select("input[name], textarea[name], select[name]"):
+    outside = form.find_parent("html").select(f"input[form='{form.get('id')}']")
+    for field in form.select("input[name], textarea[name], select[name]") + outside:
         kind = field.get("type")
+        is_unchecked = kind in ("checkbox", "radio") and not field.has_attr("checked")
         if field.name == "textarea":
             value = normalize_newlines(field.get_text()).removeprefix("\n").replace("\n", "\r\n")
         elif field.name == "select":
             value = (field.select_one("[selected]") or field.option)["value"]
-        elif kind in ("submit", "file") or (kind == "checkbox" and not field.has_attr("checked")):
+        elif kind in ("submit", "file") or is_unchecked:
             continue
         else:
             value = field.get("value", "on" if kind == "checkbox" else "")

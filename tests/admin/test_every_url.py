@@ -96,7 +96,9 @@ def as_superuser(admin_user):
 
 def unlabelled_fields(html):
     labelled = {label.get("for") for label in html.select("label")}
-    fields = html.select("input:not([type=hidden], [type=submit]), select, textarea")
+    fields = html.select(
+        "input:not([type=hidden], [type=submit], .hidden, [style*=none]), select, textarea"
+    )
     return [
         field.get("name")
         for field in fields

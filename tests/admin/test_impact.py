@@ -106,7 +106,7 @@ def test_withdrawing_what_nothing_uses_does_not_ask(as_editor, tone):
 def test_deleting_says_what_loses_the_record(as_operator, tone, support, search):
     support.facets.add(search)
     assert as_operator.open(url_of(tone, "delete")).texts("main li") == ["Support loses tone"]
-    assert as_operator.open(url_of(search, "delete")).texts("main li") == ["Support At once"]
+    assert as_operator.open(url_of(search, "delete")).texts("main li") == ["Support"]
 
 
 def test_a_hidden_facet_shows_its_effect_on_its_platform(as_operator, support, search):
