@@ -6,9 +6,8 @@ PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python3
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-CLIENT := $(wildcard client/pyproject.toml)
 
-.PHONY: run test test-postgresql test-live schema lint constraints
+.PHONY: run test test-postgresql test-live bench schema lint constraints
 
 # Serves the example library, and prints a login, a key and a request to try.
 run: $(VENV)/.run
@@ -26,6 +25,15 @@ test-postgresql: $(VENV)/.test
 test-live: $(VENV)/.test
 	$(BIN)/pytest tests/llama/caching.py -s $(ARGS)
 
+# Measures Facetry beside its peers, which get an environment of their own. See docs/performance.md.
+bench: $(VENV)/.test $(VENV)-peers/.installed
+	$(BIN)/python -m tests.postgresql $(BIN)/python -m benchmarks.speed $(VENV)-peers
+
+$(VENV)-peers/.installed: benchmarks/speed/peers.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
 # Rewrites the checked-in OpenAPI schema. A test fails while it is stale.
 schema: $(VENV)/.run
 	$(BIN)/facetry spectacular --validate --fail-on-warn --file docs/openapi.yaml
@@ -40,7 +48,7 @@ lint: $(VENV)/.dev
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear $(VENV)-pins
-	$(VENV)-pins/bin/pip install --quiet -e '.[dev]' $(CLIENT:%/pyproject.toml=-e %)
+	$(VENV)-pins/bin/pip install --quiet -e '.[dev]' -e client
 	$(VENV)-pins/bin/pip freeze --exclude-editable > constraints.txt
 	rm -r $(VENV)-pins
 
@@ -52,6 +60,6 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) -e .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt $(CLIENT) | $(BIN)/pip
-	$(INSTALL) -e '.[$*]' $(CLIENT:%/pyproject.toml=-e %)
+$(VENV)/.test $(VENV)/.dev: $(VENV)/.%: pyproject.toml client/pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[$*]' -e client
 	@touch $@ $(VENV)/.test $(VENV)/.run

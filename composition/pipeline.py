@@ -193,7 +193,8 @@ def _overflow(job: Job, history: History, current: Load) -> NoReturn:
         excess = (
             f"about {estimate} tokens (baseline {sizes['baseline']}, tools {sizes['tools']}, "
             f"standing directives {sizes['history']}, current turn {sizes['current']}), "
-            f"and the budget is {room.budget}"
+            f"and the budget is {room.budget}: the context window less 5% and "
+            f"{job.plan.settings['max_output_tokens']} for the reply (max_output_tokens)"
         )
     raise Problem(
         "context_overflow",

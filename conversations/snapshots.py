@@ -172,11 +172,21 @@ def _tool_uses(step: Step, source: str) -> Iterator[dict[str, Any]]:
                 "status": "in_progress" if is_open else "error" if result.is_error else "success",
                 "tool_name": call.name,
                 "input": call.parsed or {},
-                "output": None if is_open else result.text,
+                "output": None if is_open else _as_output(result.text),
             }
         )
     yield from ({"role": "assistant", "content": entry} for entry in entries)
     yield from ({"role": "tool", "content": e} for e in entries if e["status"] != "in_progress")
+
+
+def _as_output(text: str) -> Any:
+    """JSON goes out as JSON, where reading it back gives the very same text."""
+    try:
+        value = jsontext.parse(text) if text.startswith(("{", "[")) else text
+        jsontext.check([[[[[value]]]]])  # as deep as it will lie in a request that adopts it
+    except Problem:
+        return text
+    return value if _as_text(value) == text else text
 
 
 def _directives(directives: Sequence[UserText]) -> list[dict[str, Any]]:

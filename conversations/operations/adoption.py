@@ -33,7 +33,7 @@ def adopt(
     last = turns[-1]
     if last.input.is_blank and not last.steps:
         pointer = "/snapshot/messages" if imported else "/messages"
-        raise Problem.at(pointer, "The chat ends with a user message that holds no input.")
+        raise Problem.at(pointer, "The chat's last turn has neither user input nor a reply.")
     plan, _ = planner.plan(last, choices, imported)
     if imported:
         turns = _with_standing(turns, planner, choices)
