@@ -8,7 +8,7 @@ _CAUSES = {
     "format": "the format or the model changed, and each has a cache of its own",
     "tools": "the tools changed, and they come first in a request",
     "rebase": "a rebase replaced the system text",
-    "withdrawal": "a snippet was withdrawn from the system text, or came back",
+    "withdrawal": "a snippet was withdrawn or came back, or a file was erased",
     "trim": "the oldest turns were dropped to fit the context window",
     "action": "the turn before had an action, which is sent only once",
 }

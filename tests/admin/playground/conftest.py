@@ -1,6 +1,6 @@
 import pytest
 
-from tests.admin.playground.forms import PLAYGROUND
+from tests.admin.playground.chats import PLAYGROUND
 from tests.desk import desk
 
 

@@ -3,7 +3,7 @@ from django.contrib.auth.models import Permission
 
 from conversations.models import Conversation, Turn
 from tests.admin.pages import Visitor, url_of
-from tests.admin.playground.forms import PLAYGROUND, exchange, press, tree_url
+from tests.admin.playground.chats import PLAYGROUND, exchange, tree_url
 from tests.chats import Chat, call
 from tests.desk import desk, hidden, upload
 
@@ -106,10 +106,10 @@ def test_markup_in_any_field_stays_text(as_editor, editor):
     turn.edit().reply(tool_calls=[call("a", MARKUP, q=MARKUP)]).results(a=MARKUP)
     for page in (
         start,
-        press(start, "Send", message=MARKUP, configuration=MARKUP, release=MARKUP),
+        start.press("Send", message=MARKUP, configuration=MARKUP, release=MARKUP),
         chat,
         chat.follow("Edit"),
-        press(chat, "Regenerate turn 1"),
+        chat.press("Regenerate turn 1"),
         chat.follow("Branches"),
         as_editor.open(tree_url(kept.id)),
         as_editor.open(url_of(Conversation, "changelist")),
@@ -119,7 +119,7 @@ def test_markup_in_any_field_stays_text(as_editor, editor):
 
 
 def test_every_field_has_a_label(playground):
-    for page in (playground, press(playground, "Send", message="U1")):
+    for page in (playground, playground.press("Send", message="U1")):
         labelled = {label.get("for") for label in page.html.select("label")}
         for field in page.html.select("main :is(input:not([type=hidden]), select, textarea)"):
             assert field["id"] in labelled or field.find_parent("label")

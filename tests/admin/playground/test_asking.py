@@ -12,7 +12,7 @@ from composition.formats.names import FORMAT_NAMES
 from conversations.models import Step
 from conversations.playground import vendors
 from foundation import limits
-from tests.admin.playground.forms import PLAYGROUND, body, download, exchange, press
+from tests.admin.playground.chats import PLAYGROUND, body, download, exchange
 from tests.desk import MODEL, desk
 from tests.postgresql import free_port
 from tests.vendors.replies import Thought, reply_to
@@ -66,11 +66,11 @@ def vendor(point_at):
 
 @pytest.fixture
 def awaiting(vendor, playground):
-    return press(playground, "Send", message="U1")
+    return playground.press("Send", message="U1")
 
 
 def fault(page):
-    page = press(page, ASK)
+    page = page.press(ASK)
     assert not Step.objects.exists()
     assert KEY[-8:] not in str(page.html)
     return page.text("[role=alert]")
@@ -82,8 +82,8 @@ def test_a_chat_with_reasoning_passes_a_vendors_checks(as_editor, point_at, form
     with Vendors() as mock:
         point_at(f"{mock.url}/{format}")
         mock.will_say(Thought("plan"), "R1")
-        page = press(press(as_editor.open(PLAYGROUND), "Send", message="U1"), ASK)
-        page = press(press(page, "Send", message="U2"), ASK)
+        page = as_editor.open(PLAYGROUND).press("Send", message="U1").press(ASK)
+        page = page.press("Send", message="U2").press(ASK)
     assert page.texts(".line .text") == ["U1", "R1", "U2", "Fine."]
     assert mock.received[1] == body(page)
 
@@ -100,9 +100,9 @@ def test_a_chat_with_reasoning_passes_a_vendors_checks(as_editor, point_at, form
 )
 def test_the_exact_bytes_go_to_the_vendors_route(as_editor, vendor, format, path, header, value):
     desk(format=format)
-    page = press(as_editor.open(PLAYGROUND), "Send", message="U1")
+    page = as_editor.open(PLAYGROUND).press("Send", message="U1")
     vendor.script = lambda call: call.answer(200, reply_to(format, body(page), "R1"))
-    press(page, ASK)
+    page.press(ASK)
     [(called, headers, data)] = vendor.calls
     assert (called, headers[header], data) == (path, value, download(page))
 
@@ -123,12 +123,12 @@ def test_no_transaction_is_open_while_the_model_thinks(transactional_db, awaitin
         return reply_to(format, request, f"In a transaction: {connection.in_atomic_block}")
 
     monkeypatch.setattr(vendors, "ask", ask)
-    assert press(awaiting, ASK).text(".reply .text") == "In a transaction: False"
+    assert awaiting.press(ASK).text(".reply .text") == "In a transaction: False"
 
 
 def test_a_turn_that_was_answered_meanwhile_costs_no_call(awaiting, vendor):
-    exchange(press(awaiting, "Save reply", reply="R1"), "U2", "R2")
-    assert "no longer awaits a reply" in press(awaiting, ASK).text("[role=alert]")
+    exchange(awaiting.press("Save reply", reply="R1"), "U2", "R2")
+    assert "no longer awaits a reply" in awaiting.press(ASK).text("[role=alert]")
     assert vendor.calls == []
 
 
@@ -157,7 +157,7 @@ def test_a_key_in_a_reply_is_not_stored(awaiting, vendor):
     reply = reply_to("openai-chat", body(awaiting), f"Yours is {KEY}.")
     escaped = json.dumps(reply).replace("sk-", "\\u0073k-").encode()
     vendor.script = lambda call: call.answer(200, escaped)
-    assert press(awaiting, ASK).text(".reply .text") == "Yours is [key]."
+    assert awaiting.press(ASK).text(".reply .text") == "Yours is [key]."
     assert KEY not in Step.objects.get().record
 
 

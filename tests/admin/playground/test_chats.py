@@ -2,7 +2,7 @@ import pytest
 
 from composition.formats.names import FORMAT_NAMES
 from conversations.models import Conversation, Step, Turn
-from tests.admin.playground.forms import PLAYGROUND, body, download, exchange, messages, press
+from tests.admin.playground.chats import PLAYGROUND, body, download, exchange, messages
 from tests.chats import API, Chat
 from tests.desk import ACTION, ALPHA, BASE, R1, R2, U1, U2, U3, desk, hidden, user
 
@@ -35,7 +35,7 @@ def test_the_raw_body_equals_the_apis_byte_for_byte(as_editor, service, billing,
     setup |= {"snippets": "extra", "variable.company": typed}
     page = exchange(as_editor.open(PLAYGROUND), typed, typed, facets=["zeta"], **setup)
     turn = REWRITING | {"message": "U2", "facets": ["alpha"], "argument.rewrite.selection": typed}
-    preview, sent = press(page, "Preview", **turn), press(page, "Send", **turn)
+    preview, sent = page.press("Preview", **turn), page.press("Send", **turn)
 
     assert download(sent) == request_bytes(answer)
     assert body(preview) == body(sent) == answer.json()["request"]
@@ -45,9 +45,9 @@ def test_the_raw_body_equals_the_apis_byte_for_byte(as_editor, service, billing,
 def test_another_format_shows_what_a_retry_would_send_and_stores_nothing(
     playground, editor, format
 ):
-    page = press(exchange(playground, "U1", "R1"), "Send", message="U2")
+    page = exchange(playground, "U1", "R1").press("Send", message="U2")
     stored = list(Turn.objects.order_by("number").values())
-    page = press(page, format)
+    page = page.press(format)
     shown = download(page)
     assert list(Turn.objects.order_by("number").values()) == stored
     retried = editor.post(f"{API}turns/{stored[1]['id']}/retry/", {"format": format})
@@ -65,14 +65,14 @@ def test_a_chat_is_a_conversation_of_its_user_that_is_marked_as_the_playgrounds(
 def test_a_facet_stays_on_and_an_action_lasts_one_turn(playground):
     page = exchange(playground, "U1", "R1", facets=["alpha"], **REWRITING)
     assert messages(page) == [BASE, *ALPHA, ACTION, U1]
-    page = press(page, "Send", message="U2")
+    page = page.press("Send", message="U2")
     assert messages(page) == [BASE, *ALPHA, U1, R1, U2]
 
 
 def test_a_preview_changes_nothing_and_keeps_what_was_typed_in_any_format(playground):
     page = exchange(playground, "U1", "R1")
     stored = list(Conversation.objects.values())
-    page = press(press(page, "Preview", message="U2", release="draft"), "gemini")
+    page = page.press("Preview", message="U2", release="draft").press("gemini")
     assert body(page)["contents"][-1] == {"role": "user", "parts": [{"text": "U2"}]}
     assert page.value("message") == "U2"
     assert list(Conversation.objects.values()) == stored
@@ -83,15 +83,15 @@ def test_an_edit_begins_with_the_old_turn_and_makes_a_version_beside_it(playgrou
     page = exchange(exchange(playground, "U1", "R1"), "U2", "R2", **REWRITING)
     page = page.follow("Edit", 1)
     assert page.value("message") == "U2"
-    page = press(page, "Send as a new version", message="Other")
+    page = page.press("Send as a new version", message="Other")
     assert messages(page) == [BASE, U1, R1, ACTION, user("Other")]
     assert page.text(".versions") == "‹ version 2 of 2"
-    page = press(page.follow("‹"), "Send", message="U3")
+    page = page.follow("‹").press("Send", message="U3")
     assert messages(page) == [BASE, U1, R1, U2, R2, U3]
 
 
 def test_regenerating_an_earlier_turn_leaves_its_descendants_on_the_old_branch(playground):
-    page = press(exchange(exchange(playground, "U1", "R1"), "U2", "R2"), "Regenerate turn 1")
+    page = exchange(exchange(playground, "U1", "R1"), "U2", "R2").press("Regenerate turn 1")
     assert messages(page) == [BASE, U1]
     assert page.texts(".line .text") == ["U1"]
     assert page.follow("‹").texts(".line .text") == ["U1", "R1", "U2", "R2"]
@@ -100,11 +100,11 @@ def test_regenerating_an_earlier_turn_leaves_its_descendants_on_the_old_branch(p
 def test_sending_while_an_earlier_request_is_shown_goes_on_from_the_last_turn(playground):
     page = exchange(exchange(playground, "U1", "R1"), "U2", "R2").follow("Request", 0)
     assert messages(page) == [BASE, U1]
-    assert messages(press(page, "Send", message="U3")) == [BASE, U1, R1, U2, R2, U3]
+    assert messages(page.press("Send", message="U3")) == [BASE, U1, R1, U2, R2, U3]
 
 
 def test_a_chat_can_go_on_without_a_reply(playground):
-    page = press(press(playground, "Send", message="U1"), "Send", message="U2")
+    page = playground.press("Send", message="U1").press("Send", message="U2")
     assert page.texts(".turns .badge") == ["Interrupted", "Awaits a reply"]
 
 
@@ -124,7 +124,7 @@ def test_a_chat_can_go_on_without_a_reply(playground):
 def test_a_refusal_is_readable_keeps_what_was_typed_and_stores_nothing(as_editor, typed, fault):
     action = {"kind": "action", "template": "Reply.", "platform": "email"}
     desk(context_window=8000, facets={"reply": action})
-    page = press(as_editor.open(PLAYGROUND), "Send", facets=["zeta"], **typed)
+    page = as_editor.open(PLAYGROUND).press("Send", facets=["zeta"], **typed)
     assert fault in page.text("[role=alert]")
     assert page.value("message") == typed["message"]
     assert page.html.select_one("[name=facets][checked]")["value"] == "zeta"
@@ -132,14 +132,14 @@ def test_a_refusal_is_readable_keeps_what_was_typed_and_stores_nothing(as_editor
 
 
 def test_a_second_reply_from_an_old_page_is_refused(playground):
-    page = press(playground, "Send", message="U1")
-    press(page, "Save reply", reply="R1")
-    page = press(page, "Save reply", reply="Again")
+    page = playground.press("Send", message="U1")
+    page.press("Save reply", reply="R1")
+    page = page.press("Save reply", reply="Again")
     assert "The turn is complete" in page.text("[role=alert]")
     assert page.text("#unsaved") == "Again"
     assert Step.objects.count() == 1
 
 
 def test_a_chat_can_be_deleted(playground):
-    assert press(exchange(playground, "U1", "R1"), "Delete").url == PLAYGROUND
+    assert exchange(playground, "U1", "R1").press("Delete").url == PLAYGROUND
     assert not Conversation.objects.exists()

@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from snippets.models import Snippet
-from tests.admin.playground.forms import body, download, messages, press, tree_url
+from tests.admin.playground.chats import body, download, messages, tree_url
 from tests.chats import Chat, call
 from tests.desk import BASE, R1, REWRITE, U1, U2, assistant, desk, picture, upload, user
 
@@ -106,7 +106,7 @@ def test_the_outline_leads_to_every_branch(as_editor, editor):
     page = page.follow("Turns 2–3 U2")
     assert page.texts(".line .text") == ["U1", "R1", "U2", "R2", "U3"]
     assert messages(page) == [BASE, U1, R1, U2]
-    assert len(body(press(page, "gemini"))["contents"]) == 3
+    assert len(body(page.press("gemini"))["contents"]) == 3
 
 
 def test_a_long_branch_is_paged_and_takes_no_more_queries(as_editor, editor):
@@ -121,6 +121,16 @@ def test_a_long_branch_is_paged_and_takes_no_more_queries(as_editor, editor):
     assert earlier.texts(".input .text") == [f"U{n}" for n in range(161, 181)]
     assert earlier.follow("Later turns").texts(".input .text") == page.texts(".input .text")
     assert messages(as_editor.open(tree_url(long.id) + "?turn=2")) == [BASE, U1, R1, U2]
+
+
+def test_a_trimmed_request_says_what_was_dropped(as_editor, editor):
+    desk(context_window=4600)
+    chat = adopted(editor, 40)
+    for position, turn in ((40, chat.turns()[-1]), (41, chat.ask("Next"))):
+        request = turn.request()
+        page = as_editor.open(f"{tree_url(chat.id)}?turn={position}")
+        assert f"the first {request['report']['dropped_turns']} turns" in page.text("#history")
+        assert page.texts(".part .text") == [message["content"] for message in request.messages]
 
 
 def test_huge_text_is_cut_on_the_page_and_whole_in_the_download(as_editor, chat):

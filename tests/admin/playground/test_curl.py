@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.admin.pages import Visitor
-from tests.admin.playground.forms import PLAYGROUND, body, exchange, press, tree_url
+from tests.admin.playground.chats import PLAYGROUND, body, exchange, tree_url
 from tests.chats import Chat
 from tests.desk import desk
 
@@ -37,8 +37,8 @@ def test_the_line_gives_any_key_the_request_that_is_shown(visitor, service, repe
     desk(system_prompt="For {{company}}.", context_window=1_000_000)
     values = {"variable.company": AWKWARD, "argument.rewrite.selection": AWKWARD}
     page = exchange(visitor.open(PLAYGROUND), AWKWARD, AWKWARD, **values)
-    page = press(
-        page, "Send", message=AWKWARD * repeats, facets=["alpha"], action="rewrite", **values
+    page = page.press(
+        "Send", message=AWKWARD * repeats, facets=["alpha"], action="rewrite", **values
     )
     assert pasted(page, service.secret) == body(page)
 

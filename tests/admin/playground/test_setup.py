@@ -3,7 +3,7 @@ from composition.models import Configuration
 from conversations.models import Conversation
 from snippets.models import Snippet
 from tests.admin.pages import url_of
-from tests.admin.playground.forms import PLAYGROUND, exchange, messages, press
+from tests.admin.playground.chats import PLAYGROUND, exchange, messages
 from tests.desk import BASE, R1, U1, U2, desk, hidden, system, user
 
 TONE = {"tone": {"name": "Tone", "text": "Be warm."}}
@@ -19,7 +19,7 @@ def test_a_link_shows_the_request_at_once_and_stores_nothing(as_editor):
 
 def test_parts_are_coloured_by_source_and_link_to_their_records(as_editor, billing):
     desk(snippets=TONE, facets={"house": hidden("House rules.")})
-    page = press(as_editor.open(PLAYGROUND), "Preview", assistant="billing", facets=["alpha"])
+    page = as_editor.open(PLAYGROUND).press("Preview", assistant="billing", facets=["alpha"])
     parts = page.html.select(".part")
     sources = ["configuration", "snippet", "assistant", "facet", "facet", "facet", "turn"]
     assert [part["class"][1] for part in parts] == [f"source-{source}" for source in sources]
@@ -39,7 +39,7 @@ def test_the_default_is_what_services_get_and_the_draft_is_a_choice(as_editor):
     page = as_editor.open(PLAYGROUND)
     assert messages(page)[0] == BASE
     assert "release 1" in page.text("#request")
-    assert messages(press(page, "Preview", release="draft"))[0] == system("Edited.")
+    assert messages(page.press("Preview", release="draft"))[0] == system("Edited.")
 
 
 def test_each_placeholder_has_a_field_and_an_empty_one_takes_the_default(as_editor):
@@ -47,7 +47,7 @@ def test_each_placeholder_has_a_field_and_an_empty_one_takes_the_default(as_edit
     page = as_editor.open(PLAYGROUND)
     assert page.texts("#variables label") == ["company", "größe"]
     assert "{{größe}} has no value" in page.text("#request .warn")
-    page = press(page, "Send", message="U1", **{"variable.größe": "a\r\nb"})
+    page = page.press("Send", message="U1", **{"variable.größe": "a\r\nb"})
     assert messages(page) == [system("Acme in a\nb."), U1]
 
 
@@ -55,8 +55,8 @@ def test_a_changed_setup_rebases_the_chat_and_an_unchanged_one_does_not(as_edito
     desk(facets={"mail": hidden("Mail rules.", platform="email")})
     page = exchange(as_editor.open(PLAYGROUND), "U1", "R1")
     desk(system_prompt="Edited.", facets={"mail": hidden("Mail rules.", platform="email")})
-    assert messages(press(page, "Send", message="U2")) == [BASE, U1, R1, U2]
-    page = press(page, "Send", message="U2", platform="email")
+    assert messages(page.press("Send", message="U2")) == [BASE, U1, R1, U2]
+    page = page.press("Send", message="U2", platform="email")
     assert messages(page) == [system("Edited."), system("Mail rules."), U1, R1, U2]
     assert page.value("platform") == "email"
 
@@ -67,7 +67,7 @@ def test_a_stale_baseline_is_announced_before_the_next_turn_and_can_be_rebased(p
     desk(system_prompt="Edited.")
     page = page.visitor.open(page.url)
     assert "The library has changed" in page.text("#next .note")
-    page = press(press(page, "Rebase"), "Regenerate the last turn")
+    page = page.press("Rebase").press("Regenerate the last turn")
     assert messages(page) == [system("Edited."), U1, R1, U2]
     assert not page.texts("#next .note")
 
@@ -91,6 +91,6 @@ def test_without_a_configuration_the_page_says_so(as_editor):
 def test_a_chat_stays_readable_after_its_configuration_is_deactivated(playground):
     page = exchange(playground, "U1", "R1")
     desk(is_active=False)
-    page = press(page.visitor.open(page.url), "Send", message="U2")
+    page = page.visitor.open(page.url).press("Send", message="U2")
     assert "no active configuration 'desk'" in page.text("[role=alert]")
     assert messages(page) == [BASE, U1]
