@@ -40,7 +40,7 @@ def follow(deployment, heading):
 
 
 def fill(client):
-    """A release, and a conversation with a file, a tool call and a rebase. Returns its last turn."""
+    """A release, and a chat with a file, a tool call and a rebase. Returns its last turn."""
     post(client, "configurations/desk/releases/", {"note": "First"})
     client.put("configurations/desk/labels/production/", json={"release": 1}).raise_for_status()
     file = client.post("files/", files={"file": ("notes.txt", "Größe 7".encode())}).json()["id"]
