@@ -39,7 +39,7 @@ from conversations.schemas import (
     TurnBody,
 )
 from conversations.signals import replied
-from foundation.problems import Problem
+from foundation.problems import Problem, pointer_to, suggestion
 from foundation.schemas import Schema, validated
 from foundation.views import caller_of
 
@@ -85,6 +85,15 @@ def _announce(outcome: Outcome) -> None:
         composed.send(Outcome, report=outcome.composition.answer["report"])
 
 
+def _filter(request: Request, name: str) -> str | None:
+    """A list's one filter. Ignoring a misspelt one would show a user everyone's conversations."""
+    known = (name, "cursor", "limit")
+    for given in request.query_params:
+        if given not in known:
+            raise Problem.at(pointer_to(given), "Unknown parameter." + suggestion(given, known))
+    return request.query_params.get(name)
+
+
 class ConversationsView(GenericAPIView[Any]):
     pagination_class = ByActivity
     filter_backends = ()
@@ -93,8 +102,8 @@ class ConversationsView(GenericAPIView[Any]):
     def get(self, request: Request) -> Response:
         """Lists your conversations, most recently active first."""
         found = ownership.conversations_of(caller_of(request))
-        if "user" in request.query_params:
-            found = found.filter(user=request.query_params["user"])
+        if (user := _filter(request, "user")) is not None:
+            found = found.filter(user=user)
         page = self.paginate_queryset(found) or []
         return self.get_paginated_response([answers.conversation(row) for row in page])
 
@@ -139,8 +148,8 @@ class TurnsView(GenericAPIView[Any]):
     def get(self, request: Request, id: UUID) -> Response:
         """Lists the tree's turns, oldest first, or with `leaf` one branch from its root."""
         found = ownership.conversation(caller_of(request), str(id)).turns.all()
-        if "leaf" in request.query_params:
-            leaf = _uuid(request.query_params["leaf"])
+        if (given := _filter(request, "leaf")) is not None:
+            leaf = _uuid(given)
             if not found.filter(id=leaf).exists():
                 raise Problem("not_found", f"This conversation has no turn '{leaf}'.")
             found = found.filter(id__in=ancestry.ids(leaf))

@@ -22,11 +22,15 @@ async def main() -> None:
             model="gpt-5.4",
         )
         while turn.request:
+            reply = None
             async with openai.responses.stream(**turn.request) as stream:
                 async for event in stream:
                     if event.type == "response.output_text.delta":
                         print(event.delta, end="", flush=True)
-                turn = await turn.reply(await stream.get_final_response())
+                    # `get_final_response()` would raise for a reply that hit the token limit.
+                    elif event.type == "response.completed" or event.type == "response.incomplete":
+                        reply = event.response
+            turn = await turn.reply(reply)
             print()
             if turn.tool_calls:
                 turn = await turn.tool_results([run(call) for call in turn.tool_calls])

@@ -81,7 +81,7 @@ def _responses(response):
             for piece in _pieces(part["text"]):
                 yield {"type": "response.output_text.delta", "delta": piece, "logprobs": [], **at}
         yield {"type": "response.output_item.done", "item": item, **at}
-    yield {"type": "response.completed", "response": response, "sequence_number": 0}
+    yield {"type": f"response.{response['status']}", "response": response, "sequence_number": 0}
 
 
 def _chat(completion):

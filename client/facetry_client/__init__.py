@@ -3,17 +3,37 @@
 from facetry_client._client import AsyncFacetry, Facetry
 from facetry_client._conversations import AsyncConversation, AsyncTurn, Conversation, Turn
 from facetry_client._errors import FacetryError
-from facetry_client._values import Composition, Report, ToolCall
+from facetry_client._values import (
+    Assistant,
+    Composition,
+    Configuration,
+    Facet,
+    File,
+    Report,
+    Sections,
+    Snippet,
+    Step,
+    Tag,
+    ToolCall,
+)
 
 __all__ = [
+    "Assistant",
     "AsyncConversation",
     "AsyncFacetry",
     "AsyncTurn",
     "Composition",
+    "Configuration",
     "Conversation",
+    "Facet",
     "Facetry",
     "FacetryError",
+    "File",
     "Report",
+    "Sections",
+    "Snippet",
+    "Step",
+    "Tag",
     "ToolCall",
     "Turn",
 ]

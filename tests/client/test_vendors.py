@@ -64,6 +64,23 @@ def test_an_sdks_response_gives_the_same_next_request_as_its_json(facetry, vendo
     assert (from_object.steps, from_object.request) == (from_json.steps, from_json.request)
 
 
+@pytest.mark.parametrize("send", [parsed, streamed])
+@pytest.mark.parametrize("format", MODELS)
+def test_the_sdks_take_a_request_with_every_option(facetry, vendors, format, send):
+    turn = facetry.conversations.create("support").turn(
+        "Find it",
+        format=format,
+        model=MODELS[format],
+        tools=[{"name": "find"}],
+        tool_choice="auto",
+        output_schema={"type": "object", "properties": {}, "additionalProperties": False},
+        settings={"temperature": 1, "reasoning_effort": "high", "verbosity": "low"},
+    )
+
+    assert turn.reply(send(vendors, turn)).text == "Fine."
+    assert vendors.received == [turn.request]
+
+
 def test_what_is_no_response_is_refused_with_advice(facetry, vendors):
     turn = facetry.conversations.create("support").turn("Hi")
 
@@ -81,9 +98,7 @@ def test_a_tool_loop_needs_no_more_than_the_sdks_own_call(facetry, vendors):
     vendors.will_say("On its way.")
 
     chat = facetry.conversations.create("support", user="u42")
-    turn = chat.turn(
-        "Where is my order?", facets=["order_lookup"], tools=[{"name": "order_status"}]
-    )
+    turn = chat.turn("Where is my order?", facets=["web_search"], tools=[{"name": "order_status"}])
     while turn.request:
         turn = turn.reply(vendors.anthropic.messages.create(**turn.request))
         if turn.tool_calls:

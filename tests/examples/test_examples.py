@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.deployments import ROOT
-from tests.vendors.replies import Call, Thought
+from tests.vendors.replies import Call, Thought, reply_to
 
 
 @pytest.fixture
@@ -39,6 +39,16 @@ def test_a_vendors_chat_streams_and_runs_the_tool(name, example, vendors, facetr
     assert json.loads(turn.steps[0].results[0].content)["arrives"] == "Thursday"
     assert vendors.received[-1] == turn.composition().request
     assert "Look it up." in json.dumps(vendors.received[-1])
+
+
+def test_a_streamed_response_that_hits_the_token_limit_is_stored(example, vendors, facetry):
+    body = facetry.compose("workshop", "Hi").request
+    vendors.will_say(reply_to("openai-responses", body, "It", cut_off=True))
+
+    assert example("openai_chat.py") == "It\n"
+
+    [turn] = next(facetry.conversations.list(user="u42")).turns()
+    assert (turn.text, turn.steps[0].finish) == ("It", "length")
 
 
 def test_the_pipeline_gets_a_personas_text_and_voice(example):

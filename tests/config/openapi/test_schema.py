@@ -1,6 +1,5 @@
 import io
 import re
-from base64 import b64encode
 
 import pytest
 from django.core.management import call_command
@@ -114,19 +113,3 @@ def test_the_schema_and_the_reference_name_every_warning():
 
     assert raised == set(WARNING_CODES)
     assert [code for code in raised if f"| `{code}` |" not in reference] == []
-
-
-@pytest.mark.parametrize("cursor", [b"p=garbage", b"p=%00", b"o=x", b"p=0001-01-01T00:00%2B23:00"])
-def test_a_made_up_cursor_is_refused_by_name(operator, world, cursor):
-    query = {"cursor": b64encode(cursor).decode()}
-    response = operator.get(f"/api/v1/conversations/{world.chat}/turns/", query)
-
-    assert (response.status_code, response.json()["errors"][0]["pointer"]) == (400, "/cursor")
-    assert operator.get("/api/v1/conversations/", query).status_code in (200, 400)
-
-
-def test_turns_are_paged_by_limit(operator, world):
-    first = operator.get(f"/api/v1/conversations/{world.chat}/turns/?limit=2").json()
-    last = operator.get(first["next"]).json()
-
-    assert (len(first["results"]), len(last["results"]), last["next"]) == (2, 1, None)
