@@ -9,7 +9,8 @@
 
   async function refresh() {
     const number = ++latest;
-    const body = new URLSearchParams(new FormData(button.form, button));
+    const body = new URLSearchParams(new FormData(button.form));
+    body.set(button.name, button.value);
     let fresh = null;
     try {
       const response = await fetch(button.form.getAttribute("action") ?? "", { method: "POST", body });
