@@ -161,6 +161,13 @@ def test_a_round_trip_changes_neither_the_snapshot_nor_the_next_request(service)
     assert again.messages == chat.ask("U4").messages
 
 
+def test_a_tools_json_output_is_exported_as_json(service):
+    desk()
+    (turn,) = Chat(service, "desk", snapshot=OLD_SNAPSHOT).turns()
+    (returned,) = (entry for entry in turn.snapshot()["messages"] if entry["role"] == "tool")
+    assert returned["content"]["output"] == {"leaves": "09:02"}
+
+
 def test_an_imported_baseline_is_stale_only_if_a_rebase_would_change_it(service):
     desk(snippets={"a": {"text": "Red."}})
     snapshot = Chat(service, "desk").ask("U1").reply("R1").snapshot()
