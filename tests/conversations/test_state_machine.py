@@ -37,6 +37,7 @@ SMALL_WINDOW = 1200
 LONG = " word" * 300  # two or three such inputs fill the small window
 MAX_STEPS = 3  # so that one turn always fits it
 
+MARKER = {"identifier": ACTION, "args": {"what": "this"}}
 TARGET = {
     "format": st.sampled_from(["openai-chat", "anthropic"]),
     "context_window": st.sampled_from([SMALL_WINDOW, None]),
@@ -48,7 +49,7 @@ FIELDS = st.fixed_dictionaries(
         "facets": st.lists(st.sampled_from(NORMAL_FACETS), unique=True),
         "platform": st.sampled_from(["web", "mail"]),
         "tools": st.sampled_from([[], [{"name": GATED_TOOL}, {"name": FREE_TOOL}]]),
-        "action": st.sampled_from([{"identifier": ACTION, "args": {"what": "this"}}, None]),
+        "action": st.sampled_from([MARKER, None]),
     },
 )
 DEFAULTS = {
@@ -138,6 +139,14 @@ class Conversation(RuleBasedStateMachine):
         turn = self.turns[old]
         answer = turn.edit(content, **fields) if edit else turn.regenerate(**fields)
         self.add(old.parent, content, old.fields | fields, answer)
+
+    @rule(place=PLACES, fields=FIELDS, rounds=st.integers(1, MAX_STEPS))
+    def run_tools_while_editors_work(self, place, fields, rounds):
+        self.branch(place, {"action": MARKER} | fields, is_long=False)
+        for _ in range(rounds):
+            self.reply(place=0, calls=1, stopped=False)
+            self.reword(["prompt", ACTION])
+            self.return_results(place=0, together=True)
 
     @precondition(lambda self: self.having("awaiting_reply"))
     @rule(place=PLACES, calls=st.integers(0, 2), stopped=st.sampled_from([False, False, True]))
