@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import DataError
 from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
@@ -20,7 +21,7 @@ class _Cursor(CursorPagination):
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
         try:
             return super().paginate_queryset(queryset, request, view)
-        except (NotFound, ValidationError, ValueError, OverflowError):
+        except (NotFound, ValidationError, ValueError, OverflowError, DataError):
             # The cursor holds a position, which reaches the query unchecked.
             raise Problem.at("/cursor", "This cursor is not from one of our pages.") from None
 

@@ -25,7 +25,7 @@ def test_limit_sets_the_page_size(service, three):
     assert (len(first["results"]), len(last["results"]), last["next"]) == (2, 1, None)
 
 
-@pytest.mark.parametrize("cursor", [b"p=garbage", b"p=%00", b"o=x", b"p=2026-13-45"])
+@pytest.mark.parametrize("cursor", [b"p=garbage", b"p=%00", b"o=x", b"p=0001-01-01T00:00%2B23:00"])
 def test_a_made_up_cursor_is_refused_by_name(service, three, cursor):
     assert pointers(service.get(three, {"cursor": b64encode(cursor).decode()})).keys() == {
         "/cursor"
