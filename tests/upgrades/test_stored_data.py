@@ -1,0 +1,52 @@
+"""What each released version stored still opens, and composes the same bytes."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.deployments import Deployment
+from tests.upgrades import record
+
+VERSIONS = sorted(path.parent for path in record.HERE.glob("*/expected.json"))
+each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+
+
+def expected(folder):
+    return json.loads((folder / "expected.json").read_text())
+
+
+def test_a_version_is_recorded():
+    assert VERSIONS
+
+
+@each_version
+def test_a_stored_database_gives_the_same_requests_after_all_migrations(folder, tmp_path):
+    shutil.copytree(folder / "uploads", tmp_path / "data/uploads")
+    with closing(sqlite3.connect(tmp_path / "data/facetry.sqlite3")) as database:
+        database.executescript((folder / "database.sql").read_text())
+
+    with Deployment(tmp_path) as deployment:
+        deployment.output("migrate")
+        api = deployment.serve().client(deployment.output("key", "create", record.ACCOUNT))
+        stored, before = record.stored_requests(api), expected(folder)["stored"]
+
+        assert stored.keys() == before.keys()
+        for id, then in before.items():
+            assert stored[id]["request"] == then["request"]
+            assert stored[id]["turn"].items() >= then["turn"].items()
+        assert record.further_requests(api) == expected(folder)["further"]
+
+
+@each_version
+def test_a_library_file_and_a_snapshot_give_the_same_requests(folder, tmp_path):
+    snapshot = json.loads((folder / "snapshot.json").read_text())
+
+    with Deployment(tmp_path) as deployment:
+        deployment.output("migrate")
+        deployment.output("import", folder / "library.yaml")
+        api = deployment.serve().client(deployment.output("key", "create", record.ACCOUNT))
+
+        assert record.file_requests(api, snapshot) == expected(folder)["files"]
