@@ -1,5 +1,8 @@
 """The peers' side of each comparison. Runs in their environment, with their telemetry off."""
 
+# These libraries are installed only in that environment.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import copy
 import json
 import sys
@@ -33,7 +36,7 @@ def convert() -> None:
     for _ in sys.stdin:
         seconds: list[float] = []
         while sum(seconds) < load.ROUND_SECONDS:
-            arguments = copy.deepcopy((workloads.MODEL, messages, options, {}, {}))
+            arguments: Any = copy.deepcopy((workloads.MODEL, messages, options, {}, {}))
             start = time.perf_counter()
             config.transform_request(*arguments)
             seconds.append(time.perf_counter() - start)
@@ -46,9 +49,10 @@ def trim() -> None:
     from langchain_core import messages as langchain
     from litellm.utils import trim_messages
 
+    # LiteLLM counts every message again for each one that it adds, which would take minutes.
+    tiktoken.Encoding.encode = cache(tiktoken.Encoding.encode)
     encoding = tiktoken.get_encoding("o200k_base")
 
-    @cache
     def tokens(text: str) -> int:
         return len(encoding.encode(text))
 
