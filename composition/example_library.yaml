@@ -92,6 +92,12 @@ facets:
     additional_system_prompt: Look the order up before you answer. Never guess a delivery date.
     deactivation_prompt: You can no longer look orders up. Say so if you are asked to.
     tools: ["order_*", track_parcel]
+  - identifier: web_search
+    name: Web search
+    description: For recalls, laws and other makers' parts.
+    additional_system_prompt: Search before you answer, and name your sources.
+    deactivation_prompt: Do not search any more.
+    tools: ["search_*"]
   - identifier: diagnose
     name: Careful diagnosis
     description: Thinks longer about a fault.
@@ -130,7 +136,7 @@ configurations:
     system_prompt: You help customers of {{company}}.
     snippet_tags: support_persona, friendly, customers
     variables: {company: Larkspur Cycles}
-    facets: [explain_reminders, email_house_rules, order_lookup, diagnose, translate, rewrite]
+    facets: [explain_reminders, email_house_rules, order_lookup, web_search, diagnose, translate, rewrite]
     settings: {max_output_tokens: 1024}
   - identifier: workshop
     name: Workshop advice

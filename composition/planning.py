@@ -29,15 +29,15 @@ class Planner:
     ) -> tuple[Plan, Turn]:
         """The plan, and the turn with its directives. `inherited` is the baseline to replay."""
         boundary = place(self.edition, choices, self.setup.variables, before)
-        fresh = self.library.baseline(self.edition, self.setup, choices.platform)
-        baseline = inherited or fresh
+        baseline = inherited or self.library.baseline(self.edition, self.setup, choices.platform)
         withdrawn = baseline.withdrawn(self.library.snippet_states)
+        is_stale = inherited is not None and self._differs(inherited, withdrawn, choices.platform)
         plan = Plan(
             bundle=self.edition.bundle,
             release=self.edition.release,
             baseline=baseline,
             withdrawn=withdrawn,
-            baseline_stale=inherited is not None and self._differs(baseline, withdrawn, fresh),
+            baseline_stale=is_stale,
             variables=self.setup.variables,
             choices=choices,
             in_effect=boundary.in_effect,
@@ -53,8 +53,12 @@ class Planner:
             turn, directives=directives, marker=choices.action, standing=boundary.standing
         )
 
-    def _differs(self, baseline: Baseline, withdrawn: tuple[str, ...], fresh: Baseline) -> bool:
+    def _differs(self, baseline: Baseline, withdrawn: tuple[str, ...], platform: str) -> bool:
         """Whether a rebase would change what is sent."""
+        try:
+            fresh = self.library.baseline(self.edition, self.setup, platform)
+        except Problem:
+            return True  # an edit that makes new baselines too large must not stop a running chat
         sent = baseline.texts(withdrawn)
         new = fresh.texts(fresh.withdrawn(self.library.snippet_states))
         return baseline.files != fresh.files or (sent != new and split(sent) != split(new))

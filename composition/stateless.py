@@ -38,8 +38,12 @@ def compose(body: ComposeBody, caller: Caller | None = None) -> Composition:
 def _turns(body: ComposeBody, transcript: Transcript, account_id: int | None) -> list[Turn]:
     if body.has_input or not body.messages:
         given = body.input(_NO_INPUT)
-        transcript.user(None)
+        # Without `content`, task results and files go with the user message that ends the chat.
+        ends_with_user = bool(body.messages and body.messages[-1].role == "user")
+        if given.content is not None or not ends_with_user:
+            transcript.user(given.content)
         *history, last = transcript.turns()
+        given = replace(given, content=last.input.content)
         return [*history, replace(last, input=given, files=files.load_own(given.files, account_id))]
     turns = transcript.turns()
     last_index = len(body.messages) - 1

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from composition.core import resolve
 from composition.core.choices import Marker
 from composition.core.inputs import Step
-from composition.core.parts import Call, Media, Part, UserText
+from composition.core.parts import IMPORTED_FACET, REQUEST, Call, Media, Part, UserText
 from composition.core.sentinels import inside_reminder
 from composition.core.transcript import Transcript
 from composition.core.turns import Turn
@@ -106,7 +106,7 @@ class _Reader:
         elif role == "system" and not self.has_input:
             self.baseline.append(text)
         elif inside_reminder(text) is not None:
-            self.transcript.directive(text)
+            self.transcript.directive(text, REQUEST if role == "system" else IMPORTED_FACET)
         elif role == "system":
             self.transcript.system(text)
         else:

@@ -110,8 +110,10 @@ def _prompt(
     if setup.system_messages is not None:
         detail = "A system message in `messages` replaces the configuration's prompt and snippets."
         notices.append(Notice("system_prompt_suppressed", detail))
-        return _texts("prompt", setup.system_messages, REQUEST)
-    notices += edition.notices
+        if setup.system_messages or setup.system_prompt is None:
+            return _texts("prompt", setup.system_messages, REQUEST)
+    else:
+        notices += edition.notices
     if setup.system_prompt is not None:
         return _texts("prompt", [filler.fill(setup.system_prompt)], REQUEST)
     bundle = edition.bundle
@@ -127,7 +129,7 @@ def _blocks(
     for identifier, state in states(setup.snippets).items():
         present = blocks.get(identifier)
         if state.live is None:
-            detail = f"The snippet '{identifier}' does not exist or is not live."
+            detail = f"The snippet '{identifier}' was unknown or not live, and is left out."
             notices.append(Notice("snippet_unavailable", detail))
         elif present is None or present.is_withdrawn(state):
             blocks[identifier] = _block(state.live, state.revision, filler)

@@ -18,6 +18,7 @@ FRAME_TOKENS = 4  # what a provider puts around a message or a block
 # "turn:…", "file:…", or "request" for what the caller sent.
 Source = str
 REQUEST: Source = "request"
+IMPORTED_FACET: Source = "facet"  # a snapshot does not say which facet wrote a directive
 
 SystemKind = Literal["prompt", "snippet", "assistant_prompt", "hidden_facet", "imported_prompt"]
 UserKind = Literal["directive", "action", "input", "task_result", "file"]

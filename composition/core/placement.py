@@ -1,8 +1,9 @@
 """Which facets are in effect for a turn, and the directives that they put at its boundary."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import NamedTuple
 
 from composition.core.bundle import Bundle, Edition, Facet
@@ -24,12 +25,24 @@ class Standing:
 
     @cached_property
     def directives(self) -> tuple[UserText, ...]:
+        # A text that recurs is kept at its last place, so that "on, off, on" ends with "on".
+        newest_first = {d.text: d for d in reversed(self.imported[: self.imported_count])}
         own = (directive for directives in self.facets.values() for directive in directives)
-        return (*self.imported[: self.imported_count], *own)
+        return (*reversed(newest_first.values()), *own)
 
     @cached_property
     def tokens(self) -> int:
         return sum(directive.tokens for directive in self.directives)
+
+    def after(
+        self, facets: dict[str, tuple[UserText, ...]], farewells: dict[str, tuple[UserText, ...]]
+    ) -> "Standing":
+        """An imported facet's directives stand for good, and so must its deactivation."""
+        lasting = [d for name, own in farewells.items() if not self.facets[name] for d in own]
+        if lasting and self.imported_count:
+            imported = (*self.imported[: self.imported_count], *lasting)
+            return Standing(facets, imported, len(imported))
+        return self if facets == self.facets else replace(self, facets=facets)
 
 
 NOTHING_STANDING = Standing({})
@@ -51,21 +64,23 @@ def place(
     selected, notices = _selected(edition, choices.facets)
     action = [require_action(edition, choices.action, choices.platform)] if choices.action else []
 
-    switched_off = [bundle.facets.get(name) for name in before.facets if name not in selected]
-    farewells = [d for facet in switched_off if facet for d in _deactivation(facet, filler)]
+    farewells = {
+        name: _deactivation(bundle.facets[name], filler)
+        for name in before.facets
+        if name not in selected and name in bundle.facets
+    }
     activations = {
         name: _activation(bundle, facet, choices.tools, filler)
         for name, facet in selected.items()
         if name not in before.facets
     }
 
-    directives = (*farewells, *(d for directives in activations.values() for d in directives))
+    directives = tuple(chain(*farewells.values(), *activations.values()))
     known = before.facets | activations
-    standing = Standing({n: known[n] for n in selected}, before.imported, before.imported_count)
     in_effect = (*hidden_facets(edition, choices.platform), *selected.values(), *action)
     return Boundary(
         directives,
-        before if standing == before else standing,
+        before.after({name: known[name] for name in selected}, farewells),
         tuple(facet.identifier for facet in in_effect),
         (*notices, *filler.notices),
     )

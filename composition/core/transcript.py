@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from composition.core.choices import Marker
 from composition.core.inputs import Content, Input, Step, ToolResult
-from composition.core.parts import REQUEST, Call, Reply, UserText
+from composition.core.parts import REQUEST, Call, Reply, Source, UserText
 from composition.core.sentinels import reminder
 from composition.core.turns import CallIds, Turn
 from foundation import limits
@@ -38,11 +38,11 @@ class Transcript:
         self._marker: Marker | None = None
 
     def system(self, text: str) -> None:
-        self.directive(reminder(text))
+        self.directive(reminder(text), REQUEST)
 
-    def directive(self, text: str) -> None:
+    def directive(self, text: str, source: Source) -> None:
         if text:
-            self._reminders.append(UserText("directive", text, REQUEST))
+            self._reminders.append(UserText("directive", text, source))
 
     def action(self, marker: Marker) -> None:
         self._marker = marker
@@ -54,7 +54,7 @@ class Transcript:
     def assistant(self, text: str, calls: list[Call]) -> None:
         if not self._turns:
             self.user(None)  # a greeting, which answers no input
-        self._settle_reminders()
+        self._settle()
         self._turns[-1].steps.append(_OpenStep(text, calls))
 
     def text(self, text: str) -> None:
@@ -93,15 +93,17 @@ class Transcript:
     def turns(self) -> list[Turn]:
         if self._reminders and not self._turns:
             self.user(None)
-        self._settle_reminders()
+        self._settle()
         ids = CallIds()
         return [_closed(turn, depth, ids) for depth, turn in enumerate(self._turns)]
 
     def _last_step(self) -> _OpenStep | None:
         return self._turns[-1].steps[-1] if self._turns and self._turns[-1].steps else None
 
-    def _settle_reminders(self) -> None:
-        """Reminders that no user input follows stay behind what came before them."""
+    def _settle(self) -> None:
+        """Reminders and a marker that no user input follows belong to what came before them."""
+        if self._marker and self._turns:
+            self._turns[-1].marker, self._marker = self._turns[-1].marker or self._marker, None
         if self._reminders:
             (self._last_step() or self._turns[-1]).reminders.extend(self._reminders)
             self._reminders = []

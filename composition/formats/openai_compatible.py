@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, assert_never
 
 from composition.core.fit import Limits
 from composition.core.parts import Call, Media, Native, Part, Reply, Result, UserText
+from composition.core.sentinels import escape_together
 from composition.formats import base, chat
 from composition.formats.base import Format, Json, Options, Spoken, Wire, Written
 from composition.formats.gemini import PLACEHOLDER_SIGNATURE
@@ -118,8 +120,17 @@ class _Writer:
 
 def _user_content(said: list[UserText | Media]) -> str | list[Json]:
     if all(isinstance(part, UserText) for part in said):
-        return join(part.text for part in said if isinstance(part, UserText))
+        return _joined([part for part in said if isinstance(part, UserText)])
     return [_content(part) for part in said]
+
+
+def _joined(parts: list[UserText]) -> str:
+    """A tag must not form where two user messages in a row become one."""
+    texts: list[str] = []
+    for is_ours, run in groupby(parts, lambda part: part.kind in ("directive", "action")):
+        own = [part.text for part in run]
+        texts += own if is_ours or len(own) == 1 else escape_together(own)
+    return join(texts)
 
 
 def _content(part: UserText | Media) -> Json:

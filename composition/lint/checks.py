@@ -139,6 +139,13 @@ def _crowding(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
     tokens, plan = min(sized, key=lambda pair: _budget(pair[1]) - pair[0])
     room = max(_budget(plan), 0)
     size = f"The baseline{_on(plan)} takes about {tokens:,} tokens of a budget of {room:,}"
+    if not room:
+        takers = [
+            n for n in plan.in_effect if "max_output_tokens" in plan.bundle.facets[n].settings
+        ]
+        cause = f"With the facet '{takers[-1]}', " if takers else ""
+        yield "baseline_overflow", f"{cause}max_output_tokens{_on(plan)} fills the context window."
+        return
     if tokens >= room:
         yield "baseline_overflow", f"{size}, so no request fits."
         return

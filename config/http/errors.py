@@ -19,14 +19,14 @@ from foundation.problems import STATUSES, FieldError, Problem, pointer_to
 logger = logging.getLogger("facetry")
 
 # Faults of HTTP itself, which no code below this package raises.
-_STATUSES = {
+ALL_STATUSES = {
     **STATUSES,
     "method_not_allowed": 405,
     "not_acceptable": 406,
     "unsupported_media_type": 415,
     "internal": 500,
 }
-_CODES = {status: code for code, status in reversed(_STATUSES.items())}
+_CODES = {status: code for code, status in reversed(ALL_STATUSES.items())}
 _HEADERS = {
     "unauthenticated": {"WWW-Authenticate": "Bearer"},
     "rate_limited": {"Retry-After": "1"},
@@ -40,7 +40,7 @@ _WHOLE_OBJECT = ("non_field_errors", django.NON_FIELD_ERRORS)
 class ProblemResponse(HttpResponse):
     def __init__(self, problem: Problem) -> None:
         self.code = problem.code
-        status = _STATUSES[problem.code]
+        status = ALL_STATUSES[problem.code]
         body: dict[str, Any] = {
             "type": "about:blank",
             "title": HTTPStatus(status).phrase,

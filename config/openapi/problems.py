@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from composition.schemas.answers import Notice, Tokens, open_set
-from config.http.errors import _STATUSES as ALL_STATUSES
+from config.http.errors import ALL_STATUSES as ALL_STATUSES
 from config.http.errors import ProblemResponse
 from foundation import problems
 

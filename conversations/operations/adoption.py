@@ -3,11 +3,12 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from composition import bundles
 from composition.core.baseline import Baseline
 from composition.core.choices import Choices
-from composition.core.parts import UserText
+from composition.core.parts import IMPORTED_FACET, UserText
 from composition.core.placement import NOTHING_STANDING, Standing, place
 from composition.core.turns import Turn
 from composition.planning import Planner
@@ -93,16 +94,11 @@ def _save(conversation: models.Conversation, turns: Sequence[StoredTurn]) -> Non
 
 def _with_standing(turns: Sequence[Turn], planner: Planner, choices: Choices) -> list[Turn]:
     """Every imported directive survives trimming, and the selected facets count as on."""
-    imported: dict[str, UserText] = {}
-    counts = []
-    for turn in turns:
-        for directive in _directives(turn):
-            imported.setdefault(directive.text, directive)
-        counts.append(len(imported))
-    if len(imported) > limits.SNAPSHOT_DIRECTIVES:
-        detail = f"A snapshot may hold up to {limits.SNAPSHOT_DIRECTIVES:,} different directives."
+    everything = tuple(directive for turn in turns for directive in _directives(turn))
+    if len(everything) > limits.SNAPSHOT_DIRECTIVES:
+        detail = f"A snapshot may hold up to {limits.SNAPSHOT_DIRECTIVES:,} directives."
         raise Problem.at("/snapshot/messages", detail)
-    everything = tuple(imported.values())
+    counts = accumulate(len(_directives(turn)) for turn in turns)
     since = _activations(turns, planner, choices)
     result = []
     for depth, (turn, count) in enumerate(zip(turns, counts, strict=True)):
@@ -117,7 +113,12 @@ def _activations(turns: Sequence[Turn], planner: Planner, choices: Choices) -> d
     A snapshot does not say, so it is the last turn with one of the facet's own directives, or
     failing that with any. An edit above that turn then injects the facet, and one below does not.
     """
-    depths = {d.text: depth for depth, turn in enumerate(turns) for d in _directives(turn)}
+    depths = {
+        directive.text: depth
+        for depth, turn in enumerate(turns)
+        for directive in _directives(turn)
+        if directive.source == IMPORTED_FACET
+    }
     rendered = place(planner.edition, choices, planner.setup.variables, NOTHING_STANDING).standing
     latest = max(depths.values(), default=0)
     return {

@@ -74,7 +74,10 @@ def rebase(caller: Caller, id: str, body: RebaseBody) -> Conversation:
     configuration = (
         conversation.configuration_id if body.configuration is None else body.configuration
     )
-    setup = body.setup(replace(record.setup, system_messages=None))
+    kept = replace(record.setup, system_messages=None)
+    if configuration != conversation.configuration_id and str(kept.release).isdigit():
+        kept = replace(kept, release=None)  # each configuration numbers its own releases
+    setup = body.setup(kept)
     _planner(caller, configuration, setup).library.require_assistant(body.assistant)
     record = replace(record, setup=setup, rebases=record.rebases + 1, imported_baseline=None)
     if "platform" in body.model_fields_set:

@@ -10,7 +10,7 @@ from composition import bundles, files, pipeline
 from composition.core import baseline
 from composition.core.choices import Choices
 from composition.core.inputs import Input
-from composition.core.parts import REQUEST
+from composition.core.parts import REQUEST, UserText
 from composition.core.placement import action_fault
 from composition.core.plan import Plan
 from composition.core.sequence import History
@@ -59,12 +59,14 @@ def replace_turn(caller: Caller, turn_id: str, body: EditBody | RegenerateBody) 
         raise Problem("conflict", "This turn has no user input to answer again. Edit it instead.")
     parent = branches.load(conversation, old.leaf.parent) if old.leaf.parent else None
     growth = _Growth(caller, conversation, parent)
-    turn = Turn("", given, files=attached)
-    if not old.turn.standing.imported:
-        # The caller's own system messages stay. A snapshot's directives may be facets', and go.
-        own = tuple(d for d in old.turn.directives if d.source == REQUEST)
-        turn = replace(turn, directives=own, reminders=old.turn.reminders)
+    before, after = _callers_own(old.turn.directives), _callers_own(old.turn.reminders)
+    turn = Turn("", given, directives=before, reminders=after, files=attached)
     return growth.add(turn, body.choices(growth.inherited(old)))
+
+
+def _callers_own(directives: tuple[UserText, ...]) -> tuple[UserText, ...]:
+    """An adopted chat's system messages stay. Facets' directives follow the new request."""
+    return tuple(directive for directive in directives if directive.source == REQUEST)
 
 
 def _parent(conversation: Conversation, body: TurnBody) -> Branch | None:

@@ -114,6 +114,12 @@ def test_a_facet_whose_reply_leaves_no_room_is_an_error():
     assert "the facet 'essay'" in messages()[0]
 
 
+def test_a_hidden_facet_whose_reply_fills_the_window_is_named():
+    essay = {"identifier": "essay", "kind": "hidden", "settings": {"max_output_tokens": 8000}}
+    library(facets=[essay], context_window=8000)
+    assert messages() == ["With the facet 'essay', max_output_tokens fills the context window."]
+
+
 def test_a_baseline_too_large_to_render_is_an_error_rather_than_a_crash():
     library(system_prompt="{{a}}" * 1000, variables={"a": "x" * 5000})
     assert found() == [("error", "baseline_overflow", "support")]

@@ -24,6 +24,9 @@ from tests.desk import (
     directive,
     hidden,
     result,
+    system,
+    texts,
+    user,
 )
 
 
@@ -274,3 +277,17 @@ def test_the_template_lists_the_tools_that_its_facet_lets_through(service):
     fields = {"tools": tools("search_b", "free", "search_a"), "variables": {"who": "Ada"}}
     turn = compose(service, "desk", "U1", facets=["alpha"], **fields)
     assert turn.messages == [BASE, directive("Web for Ada:\n- search_b\n- search_a"), U1]
+
+
+def test_task_results_without_content_join_the_last_user_message(service):
+    desk()
+    results = [{"name": "Lookup", "text": "Found."}]
+    answer = compose(service, "desk", messages=[U1], task_results=results, facets=["alpha"])
+    assert answer.messages == [BASE, *ALPHA, user(texts("U1", "Lookup:\nFound."))]
+
+
+def test_a_later_system_message_leaves_the_callers_own_prompt_in_place(service):
+    desk(snippets={"a": {"text": "Red."}})
+    messages = [U1, R1, system("Later."), U2]
+    answer = compose(service, "desk", messages=messages, system_prompt="Mine.")
+    assert answer.messages == [system("Mine."), U1, R1, directive("Later."), U2]

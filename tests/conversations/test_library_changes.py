@@ -5,7 +5,7 @@ import pytest
 from composition.models import Assistant, Configuration
 from facets.models import Facet
 from foundation.caches import clear_all
-from tests.chats import Chat, call, refused
+from tests.chats import Chat, call, refused, send
 from tests.desk import (
     ACTION,
     BASE,
@@ -65,3 +65,21 @@ def test_an_inactive_configuration_finishes_its_turns_and_can_be_left_by_a_rebas
         chat.ask("U2")
     chat.rebase(configuration="other")
     assert chat.ask("U2").messages == [system("Other."), U1, R1, U2]
+
+
+def test_an_edit_that_makes_the_prompt_too_large_stops_no_running_chat(service):
+    desk()
+    chat = Chat(service, "desk")
+    chat.ask("U1").reply("R1")
+    desk(system_prompt="{{a}}" * 1000, variables={"a": "x" * 5000})
+    turn = chat.ask("U2")
+    assert (turn.messages, turn["report"]["baseline_stale"]) == ([BASE, U1, R1, U2], True)
+
+
+def test_a_release_number_does_not_follow_a_rebase_to_another_configuration(service, operator):
+    desk("sales", system_prompt="Sell.")
+    desk()
+    send(operator, "post", "configurations/desk/releases/", {}, 201)
+    chat = Chat(service, "desk", release=1)
+    chat.rebase(configuration="sales")
+    assert chat.ask("U1").messages == [system("Sell."), U1]

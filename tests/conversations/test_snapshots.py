@@ -208,3 +208,30 @@ def test_a_bad_entry_is_pointed_at(service, role, content, pointer):
     desk()
     with refused("invalid", f"/snapshot/messages/1/{pointer}"):
         adopt(service, U1, {"role": role, "content": content})
+
+
+def test_a_facet_that_went_on_off_and_on_is_on_after_trimming(service):
+    desk(context_window=1000, settings={"max_output_tokens": 100})
+    long = assistant("word " * 1000)
+    chat = adopt(service, *ZETA, U1, R1, ZETA_OFF, U2, R2, *ZETA, U3, long, facets=["zeta"])
+    assert chat.ask("U4").messages == [ZETA_OFF, *ZETA, user("U4")]
+
+
+def test_switching_an_imported_facet_off_survives_trimming(service):
+    desk(context_window=1000, settings={"max_output_tokens": 100})
+    chat = adopt(service, *ZETA, U1, R1, facets=["zeta"])
+    chat.ask("U2", facets=[]).reply("word " * 1000)
+    assert chat.ask("U3").messages == [*ZETA, ZETA_OFF, U3]
+
+
+def test_a_regeneration_keeps_system_messages_and_drops_facets_directives(service):
+    desk()
+    chat = adopt(service, U1, R1, system("Before."), *ALPHA, U2, system("After."), R2)
+    again = chat.turns()[-1].regenerate()
+    assert again.messages == [U1, R1, directive("Before."), U2, directive("After.")]
+
+
+def test_a_marker_behind_its_input_belongs_to_that_turn(service):
+    desk()
+    chat = adopt(service, U1, MARKER, R1, U2, R2)
+    assert [turn["action"] for turn in chat.turns()] == [REWRITE, None]

@@ -80,7 +80,7 @@ def test_a_link_to_what_does_not_exist_says_so(playground):
         "configuration=dsek"
     )
     assert "has no release '7'" in request_at("release=7")
-    assert "'gone' does not exist or is not live" in request_at("snippets=gone")
+    assert "'gone' was unknown or not live" in request_at("snippets=gone")
     assert "Correct the form" in request_at("release=" + "9" * 5000)
 
 
