@@ -8,7 +8,9 @@ from django.db.models import Max
 from composition import bundles, models
 from composition.core.baseline import Assistant, Baseline, Setup, SnippetState, build
 from composition.core.bundle import Bundle, Edition
+from composition.core.choices import Choices
 from composition.core.parts import Notice
+from composition.core.placement import NOTHING_STANDING, Boundary, place
 from composition.models import Configuration, LibraryRevision, Release, Withdrawal
 from composition.models.releases import DRAFT, PRODUCTION
 from facets.models import Facet
@@ -68,6 +70,17 @@ class Library:
             key,
             read,
             lambda built: 1000 + texts + sum(1000 + 2 * len(p.text) for p in built.texts(())),
+        )
+
+    def first_boundary(self, edition: Edition, choices: Choices, setup: Setup) -> Boundary:
+        """The boundary of a turn before which no facet was on, as in every stateless request."""
+        action = choices.action and choices.action.identifier
+        tools = [tool.name for tool in choices.tools]
+        chosen = repr((choices.facets, choices.platform, action, tools, setup.variables))
+        return self._cached(
+            ("boundary", edition.bundle.digest, chosen),
+            lambda: place(edition, choices, setup.variables, NOTHING_STANDING),
+            lambda boundary: 1000 + len(chosen) + 3 * len(repr(boundary)),
         )
 
     def assistant(self, identifier: str) -> Assistant | None:

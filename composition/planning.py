@@ -28,7 +28,10 @@ class Planner:
         before: Standing = NOTHING_STANDING,
     ) -> tuple[Plan, Turn]:
         """The plan, and the turn with its directives. `inherited` is the baseline to replay."""
-        boundary = place(self.edition, choices, self.setup.variables, before)
+        if before is NOTHING_STANDING:
+            boundary = self.library.first_boundary(self.edition, choices, self.setup)
+        else:
+            boundary = place(self.edition, choices, self.setup.variables, before)
         baseline = inherited or self.library.baseline(self.edition, self.setup, choices.platform)
         withdrawn = baseline.withdrawn(self.library.snippet_states)
         is_stale = inherited is not None and self._differs(inherited, withdrawn, choices.platform)

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from tempfile import SpooledTemporaryFile
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+from django.core.cache import close_caches
+from django.core.signals import request_finished
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections
 from django.http import HttpResponse
 
 from foundation import limits
@@ -13,6 +16,11 @@ from foundation import limits
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 _django = get_wsgi_application()
+
+# Each of these costs every request a walk through thread-local state. Facetry uses none of Django's
+# caches, and connections are checked when the next request starts.
+request_finished.disconnect(close_caches)
+request_finished.disconnect(close_old_connections)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -3,6 +3,7 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
@@ -41,9 +42,9 @@ from conversations.schemas import (
 from conversations.signals import replied
 from foundation.problems import Problem, pointer_to, suggestion
 from foundation.schemas import Schema, validated
-from foundation.views import caller_of
+from foundation.views import caller_of, json_response
 
-Handler = TypeVar("Handler", bound=Callable[..., Response])
+Handler = TypeVar("Handler", bound=Callable[..., HttpResponse])
 
 _IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
@@ -62,7 +63,7 @@ def _post(
     return extend_schema(name, [_IDEMPOTENCY_KEY], request=body, responses={status: answer})
 
 
-def _write(request: Request, write: Callable[[], Written], status: int = 200) -> Response:
+def _write(request: Request, write: Callable[[], Written], status: int = 200) -> HttpResponse:
     """Runs a POST, once for its idempotency key if it has one."""
     key = request.META.get("HTTP_IDEMPOTENCY_KEY")
     if key is None:
@@ -74,7 +75,7 @@ def _write(request: Request, write: Callable[[], Written], status: int = 200) ->
         result = result.answer()
     elif isinstance(result, Conversation):
         result = answers.conversation(result)
-    return Response(result, status)
+    return json_response(result, status)
 
 
 def _announce(outcome: Outcome) -> None:
@@ -99,7 +100,7 @@ class ConversationsView(GenericAPIView[Any]):
     filter_backends = ()
 
     @extend_schema("conversations_list", [_USER], responses=answer_schemas.Conversation)
-    def get(self, request: Request) -> Response:
+    def get(self, request: Request) -> HttpResponse:
         """Lists your conversations, most recently active first."""
         found = ownership.conversations_of(caller_of(request))
         if (user := _filter(request, "user")) is not None:
@@ -108,7 +109,7 @@ class ConversationsView(GenericAPIView[Any]):
         return self.get_paginated_response([answers.conversation(row) for row in page])
 
     @_post("conversations_create", ConversationBody, answer_schemas.Conversation, 201)
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         """Starts a conversation, or adopts an existing chat."""
         body = validated(ConversationBody, request.data)
         return _write(request, lambda: conversations.create(caller_of(request), body), 201)
@@ -116,25 +117,25 @@ class ConversationsView(GenericAPIView[Any]):
 
 class ConversationView(APIView):
     @extend_schema(responses=answer_schemas.Conversation)
-    def get(self, request: Request, id: UUID) -> Response:
+    def get(self, request: Request, id: UUID) -> HttpResponse:
         return Response(answers.conversation(ownership.conversation(caller_of(request), str(id))))
 
     @extend_schema(request=ConversationChange, responses=answer_schemas.Conversation)
-    def patch(self, request: Request, id: UUID) -> Response:
+    def patch(self, request: Request, id: UUID) -> HttpResponse:
         body = validated(ConversationChange, request.data)
         return Response(
             answers.conversation(conversations.change(caller_of(request), str(id), body))
         )
 
     @extend_schema(responses={204: None})
-    def delete(self, request: Request, id: UUID) -> Response:
+    def delete(self, request: Request, id: UUID) -> HttpResponse:
         erasure.delete(caller_of(request), str(id))
         return Response(status=204)
 
 
 class RebaseView(APIView):
     @_post("conversations_rebase", RebaseBody, answer_schemas.Conversation)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Makes the next turn build a new baseline, with any baseline fields changed."""
         body = validated(RebaseBody, request.data)
         return _write(request, lambda: conversations.rebase(caller_of(request), str(id), body))
@@ -145,7 +146,7 @@ class TurnsView(GenericAPIView[Any]):
     filter_backends = ()
 
     @extend_schema("turns_list", [_LEAF], responses=answer_schemas.Turn)
-    def get(self, request: Request, id: UUID) -> Response:
+    def get(self, request: Request, id: UUID) -> HttpResponse:
         """Lists the tree's turns, oldest first, or with `leaf` one branch from its root."""
         found = ownership.conversation(caller_of(request), str(id)).turns.all()
         if (given := _filter(request, "leaf")) is not None:
@@ -156,7 +157,7 @@ class TurnsView(GenericAPIView[Any]):
         return self.get_paginated_response(answers.turns(self.paginate_queryset(found) or []))
 
     @_post("turns_create", TurnBody, ComposedTurn, 201)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Adds a turn and composes its request."""
         body = validated(TurnBody, request.data)
         return _write(request, lambda: turns.add(caller_of(request), str(id), body), 201)
@@ -171,7 +172,7 @@ def _uuid(text: str) -> str:
 
 class TurnView(APIView):
     @extend_schema(responses=answer_schemas.Turn)
-    def get(self, request: Request, id: UUID) -> Response:
+    def get(self, request: Request, id: UUID) -> HttpResponse:
         conversation = ownership.conversation_with(caller_of(request), str(id))
         for turn in answers.turns(list(conversation.turns.filter(id=id))):
             return Response(turn)
@@ -180,7 +181,7 @@ class TurnView(APIView):
 
 class RequestView(APIView):
     @extend_schema("turns_request", responses=Composition)
-    def get(self, request: Request, id: UUID) -> Response:
+    def get(self, request: Request, id: UUID) -> HttpResponse:
         """The turn's latest request, rebuilt from what it recorded."""
         branch = branches.load(ownership.conversation_with(caller_of(request), str(id)), str(id))
         return Response(requests.latest(branch).answer)
@@ -188,7 +189,7 @@ class RequestView(APIView):
 
 class SnapshotView(APIView):
     @extend_schema("turns_snapshot", responses=snapshots.Snapshot)
-    def get(self, request: Request, id: UUID) -> Response:
+    def get(self, request: Request, id: UUID) -> HttpResponse:
         """The turn's baseline and its whole branch, as a snapshot."""
         conversation = ownership.conversation_with(caller_of(request), str(id))
         branch = branches.load(conversation, str(id), cut=0)
@@ -198,7 +199,7 @@ class SnapshotView(APIView):
 
 class ReplyView(APIView):
     @_post("turns_reply", ReplyBody, ComposedTurn)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Stores the model's reply."""
         body = validated(ReplyBody, request.data)
         return _write(request, lambda: steps.reply(caller_of(request), str(id), body))
@@ -206,7 +207,7 @@ class ReplyView(APIView):
 
 class ToolResultsView(APIView):
     @_post("turns_tool_results", ResultsBody, ComposedTurn)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Stores tool results. With the last of them comes the next request."""
         body = validated(ResultsBody, request.data)
         return _write(request, lambda: steps.add_results(caller_of(request), str(id), body))
@@ -214,7 +215,7 @@ class ToolResultsView(APIView):
 
 class RetryView(APIView):
     @_post("turns_retry", RetryBody, ComposedTurn)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Composes the awaited request again, for another format, model or window."""
         body = validated(RetryBody, request.data)
         return _write(request, lambda: steps.retry(caller_of(request), str(id), body))
@@ -222,7 +223,7 @@ class RetryView(APIView):
 
 class EditView(APIView):
     @_post("turns_edit", EditBody, ComposedTurn, 201)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Adds a sibling with other input."""
         body = validated(EditBody, request.data)
         return _write(request, lambda: turns.replace_turn(caller_of(request), str(id), body), 201)
@@ -230,7 +231,7 @@ class EditView(APIView):
 
 class RegenerateView(APIView):
     @_post("turns_regenerate", RegenerateBody, ComposedTurn, 201)
-    def post(self, request: Request, id: UUID) -> Response:
+    def post(self, request: Request, id: UUID) -> HttpResponse:
         """Adds a sibling with the same input."""
         body = validated(RegenerateBody, request.data)
         return _write(request, lambda: turns.replace_turn(caller_of(request), str(id), body), 201)
@@ -238,7 +239,7 @@ class RegenerateView(APIView):
 
 class UserView(APIView):
     @extend_schema("users_erase", responses={204: None})
-    def delete(self, request: Request, user: str) -> Response:
+    def delete(self, request: Request, user: str) -> HttpResponse:
         """Erases an end user's conversations and files."""
         erasure.erase_user(caller_of(request), user)
         return Response(status=204)

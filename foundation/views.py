@@ -7,13 +7,14 @@ from typing import Any, cast
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from foundation import history
+from foundation import history, jsontext
 from foundation.callers import Caller
 from foundation.filters import RecordFilter
 from foundation.models import CodePoints, Record
@@ -32,6 +33,11 @@ def caller_of(request: Request) -> Caller:
 
 def account_of(request: Request) -> User:
     return cast(User, request.user)
+
+
+def json_response(answer: dict[str, Any], status: int = 200) -> HttpResponse:
+    """For the routes on a chat's path. DRF's `Response` builds and renders itself in two passes."""
+    return HttpResponse(jsontext.dumps(answer), "application/json", status)
 
 
 def require_permission(request: Request, permission: str) -> None:

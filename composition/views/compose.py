@@ -1,19 +1,19 @@
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from composition import signals, stateless
 from composition.schemas.answers import Composition
 from composition.schemas.fields import ComposeBody
 from foundation.schemas import validated
-from foundation.views import caller_of
+from foundation.views import caller_of, json_response
 
 
 class ComposeView(APIView):
     @extend_schema("compose", request=ComposeBody, responses=Composition)
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         """Composes a request from the chat that you send. Nothing is stored."""
         answer = stateless.compose(validated(ComposeBody, request.data), caller_of(request)).answer
         signals.composed.send(ComposeView, report=answer["report"])
-        return Response(answer)
+        return json_response(answer)

@@ -50,8 +50,6 @@ class JSONParser(BaseParser):
 
 
 class JSONRenderer(BaseRenderer):
-    """A view that has its answer as JSON already passes `bytes`."""
-
     media_type = "application/json"
     format = "json"
     charset = None
@@ -62,9 +60,7 @@ class JSONRenderer(BaseRenderer):
         accepted_media_type: str | None = None,
         renderer_context: Mapping[str, Any] | None = None,
     ) -> bytes:
-        if data is None:
-            return b""
-        return data if isinstance(data, bytes) else jsontext.dumps(data)
+        return b"" if data is None else jsontext.dumps(data)
 
 
 class Negotiation(negotiation.DefaultContentNegotiation):

@@ -76,7 +76,7 @@ def test_a_turn_is_sent_by_keyboard_on_a_phone_without_scripts(example_library, 
     page.goto("/admin/playground/")
     page.get_by_label("Message").focus()
     page.keyboard.type("Hello there")
-    # Past the three facets, switching on the second; then to the last action, and into its argument.
+    # Past the facets, switching on the second; then to the last action, and into its argument.
     for key in ("Tab", "Tab", "Space", "Tab", "Tab", "ArrowRight", "ArrowRight", "Tab"):
         page.keyboard.press(key)
     page.keyboard.type("Dutch")
