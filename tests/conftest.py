@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from django.contrib.auth.models import Group, User
 from rest_framework.test import APIClient
@@ -5,6 +7,11 @@ from rest_framework.test import APIClient
 from config.access.models import Key
 
 pytest_plugins = ["tests.offline"]
+
+
+def pytest_collection_finish():
+    """Spares the collector the SDKs' many classes, which it would walk again and again."""
+    gc.freeze()
 
 
 class KeyClient(APIClient):

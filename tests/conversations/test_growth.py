@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from conversations.models import Turn
 from foundation.caches import clear_all
-from tests.chats import Chat, call, send
+from tests.chats import Chat, call, compose, send
 from tests.desk import ALPHA, BASE, R1, REWRITE, U1, U2, assistant, desk, user
 
 
@@ -90,3 +90,23 @@ def test_the_pages_of_a_branch_hold_each_of_its_turns_once(service):
     chat.ask("Elsewhere", parent=None)
     texts = [turn["text"] for turn in chat.turns(leaf=chat["head"])]
     assert texts == [f"R{n}" for n in range(250)]
+
+
+def test_a_warm_worker_takes_a_fixed_few_queries(service):
+    desk(snippets={"a": {"text": "Red."}})
+    chat = Chat(service, "desk")
+    chat.ask("U1", facets=["alpha"]).reply("R1")
+    compose(service, "desk", "U1", facets=["alpha"])
+
+    def statements(post):
+        with CaptureQueriesContext(connection) as queries:
+            answer = post()
+        verbs = [query["sql"].split()[0] for query in queries]
+        return answer, [verb for verb in verbs if verb not in ("SAVEPOINT", "RELEASE")]
+
+    _, composing = statements(lambda: compose(service, "desk", "U2", facets=["alpha"]))
+    turn, asking = statements(lambda: chat.ask("U2"))
+    _, replying = statements(lambda: turn.reply("R2"))
+    assert composing == ["SELECT"]
+    assert asking == ["SELECT", "SELECT", "WITH", "INSERT", "UPDATE"]
+    assert replying == ["SELECT", "SELECT", "WITH", "SELECT", "INSERT", "UPDATE"]

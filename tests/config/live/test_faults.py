@@ -79,9 +79,10 @@ def is_closed(port):
     return True
 
 
-def test_twenty_kills_under_load_lose_nothing(deployment):
+def test_kills_under_load_lose_nothing(deployment):
     ledger, chance = Ledger(), random.Random(1)
-    for _ in range(20):
+    # A kill can strike SQLite in the middle of a write. PostgreSQL only loses a connection.
+    for _ in range(5 if os.environ.get("DATABASE_URL") else 20):
         server = deployment.serve(workers=2)
         with load([server.client(deployment.key) for _ in range(4)], ledger.chat):
             ledger.wait_for_replies(5)
