@@ -12,7 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 def run(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     """The statement's rows. PostgreSQL prepares it, because planning takes longer than running."""
-    connection = connections[DEFAULT_DB_ALIAS]
+    connection: Any = connections[DEFAULT_DB_ALIAS]
     if connection.vendor != "postgresql":
         with connection.cursor() as plain:
             plain.execute(sql, parameters)

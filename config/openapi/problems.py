@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from composition.schemas.answers import Notice, Tokens, open_set
-from config.http.errors import ALL_STATUSES as ALL_STATUSES
-from config.http.errors import ProblemResponse
+from config.http.errors import ALL_STATUSES, ProblemResponse
 from foundation import problems
 
 _MEANINGS = {

@@ -60,9 +60,8 @@ SHAPES = {
 @pytest.fixture(autouse=True)
 def frozen_heap():
     """As in the server. Collecting the test run's own objects would otherwise be measured too."""
+    gc.collect()
     gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 def cost(client, fields):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from config.openapi.problems import ALL_STATUSES
+from config.http.errors import ALL_STATUSES
 from tests.config.openapi.document import OPERATIONS, SCHEMA
 from tests.deployments import ROOT
 from tests.docs.pages import run_page
@@ -24,7 +24,7 @@ def test_the_tutorial_runs(demo, vendors, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/api.md", "docs/client.md", "client/README.md", "examples/README.md"]
+    "page", ["README.md", "docs/api.md", "docs/client.md", "client/README.md", "examples/README.md"]
 )
 def test_a_page_runs(page, demo, vendors, tmp_path):
     assert "".join(run_page(page, demo, vendors, tmp_path))
