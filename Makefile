@@ -5,8 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python3
 	&& echo $$python && break; done)
 
 BIN := $(VENV)/bin
-PIP_INSTALL := pip install --quiet --disable-pip-version-check --no-compile
-INSTALL := $(BIN)/python -m $(PIP_INSTALL) -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: run test test-postgresql test-live bench schema lint constraints
 
@@ -32,7 +31,7 @@ bench: $(VENV)/.test $(VENV)-peers/.installed
 
 $(VENV)-peers/.installed: benchmarks/speed/peers.txt
 	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/$(PIP_INSTALL) -r $<
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 # Rewrites the checked-in OpenAPI schema. A test fails while it is stale.

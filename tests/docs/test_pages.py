@@ -6,11 +6,17 @@ import pytest
 
 from config.http.errors import ALL_STATUSES
 from tests.config.openapi.document import OPERATIONS, SCHEMA
+from tests.demos import running_demo
 from tests.deployments import ROOT
 from tests.docs.pages import run_page
 from tests.vendors.replies import Call
 
 API = (ROOT / "docs/api.md").read_text()
+
+
+def test_the_readme_shows_the_real_answer_of_an_untouched_demo(vendors, tmp_path):
+    with running_demo(tmp_path / "demo") as untouched:
+        assert "Larkspur" in run_page("README.md", untouched, vendors, tmp_path)[-1]
 
 
 def test_the_tutorial_runs(demo, vendors, tmp_path):
@@ -24,7 +30,7 @@ def test_the_tutorial_runs(demo, vendors, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/client.md", "client/README.md", "examples/README.md"]
+    "page", ["docs/api.md", "docs/client.md", "client/README.md", "examples/README.md"]
 )
 def test_a_page_runs(page, demo, vendors, tmp_path):
     assert "".join(run_page(page, demo, vendors, tmp_path))
