@@ -1,5 +1,6 @@
 """The `facetry` command: Django's management commands, failing with a message, not a traceback."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -48,6 +49,7 @@ def _run(arguments: list[str]) -> None:
     if not any(argument.startswith("--settings") for argument in arguments):
         # Django would hide a bad setting behind "Unknown command".
         django.setup()
+    gc.freeze()  # what was imported stays, so the collector need not walk it, at exit either
     management.execute_from_command_line(["facetry", *arguments])
 
 

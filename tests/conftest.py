@@ -9,6 +9,12 @@ from config.access.models import Key
 pytest_plugins = ["tests.offline"]
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The drills on real servers are the longest tests. Started last, they would run alone."""
+    items.sort(key=lambda item: item.path.parent.name != "live")
+
+
 def pytest_collection_finish():
     """Spares the collector the SDKs' many classes, which it would walk again and again."""
     gc.freeze()

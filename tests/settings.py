@@ -13,6 +13,7 @@ from config.settings import DATABASES  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 RATE_LIMIT = 0
+WHITENOISE_AUTOREFRESH = True  # otherwise each test's client would index all static files
 
 _database = DATABASES["default"]
 if _database["ENGINE"].endswith("sqlite3"):

@@ -99,9 +99,14 @@ def test_a_warm_worker_takes_a_fixed_few_queries(service):
     compose(service, "desk", "U1", facets=["alpha"])
 
     def statements(post):
-        with CaptureQueriesContext(connection) as queries:
+        verbs = []
+
+        def note(execute, sql, *rest):
+            verbs.append(sql.split()[0])
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(note):
             answer = post()
-        verbs = [query["sql"].split()[0] for query in queries]
         return answer, [verb for verb in verbs if verb not in ("SAVEPOINT", "RELEASE")]
 
     _, composing = statements(lambda: compose(service, "desk", "U2", facets=["alpha"]))
