@@ -30,7 +30,7 @@ class Link(NamedTuple):
     size: int  # in memory, roughly
 
 
-_cache: Cache[Sequence[Link]] = Cache(32 * MEGABYTE)
+_cache: Cache[Sequence[Link]] = Cache(64 * MEGABYTE)
 
 
 @dataclass(frozen=True)

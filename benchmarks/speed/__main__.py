@@ -38,6 +38,7 @@ def _print_ratios(timings: dict[str, Timings]) -> None:
         ("compose", "MLflow", 5),
         ("compose", "floor", 0.6),
         ("turn at depth 20", "write floor", 0.5),
+        ("turn at depth 20, uncached", "write floor", 0.5),
         ("200-turn request", "LiteLLM", 2),
         ("compose, 10,000 snippets", "compose", 1 / 1.2),
         ("turn 2,000", "turn 100", 1 / 1.2),

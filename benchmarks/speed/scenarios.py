@@ -35,9 +35,9 @@ class Chat:
     def _post(self, path: str, **body: Any) -> Any:
         return self._server.call(self._connection, path, body)
 
-    def plain_turn(self) -> None:
-        question = prose((self.id, self.turns), 120)
-        self.head = self._post(f"conversations/{self.id}/turns/", content=question)["id"]
+    def plain_turn(self, **fields: Any) -> None:
+        fields["content"] = prose((self.id, self.turns), 120)
+        self.head = self._post(f"conversations/{self.id}/turns/", **fields)["id"]
         self._post(f"turns/{self.head}/reply/", text=prose(self.head, 300))
         self.turns += 1
 
@@ -85,13 +85,25 @@ def stored_turn(server: Facetry, floors: int) -> dict[str, Timings]:
         chats = [Chat(server, connection, "wide") for _ in range(200)]
         for chat in chats * 20:
             chat.plain_turn()
+        uncached = [request for _ in range(20) for request in _two_branches(server, connection)]
     write = load.request("/write/", {"content": prose("floor", 120)})
     return race(
         {
             "turn at depth 20": over_http(server.port, cycle([c.next_turn() for c in chats])),
+            "turn at depth 20, uncached": over_http(server.port, cycle(uncached)),
             "write floor": over_http(floors, cycle([write])),
         }
     )
+
+
+def _two_branches(server: Facetry, connection: Connection) -> Iterator[bytes]:
+    """A worker keeps one branch of a conversation, so each of these displaces the other."""
+    chat = Chat(server, connection, "wide")
+    for _ in range(2):
+        chat.plain_turn(parent=None)
+        for _ in range(19):
+            chat.plain_turn()
+        yield chat.next_turn()
 
 
 def long_request(stage: Stage, server: Facetry) -> tuple[dict[str, Timings], int]:
