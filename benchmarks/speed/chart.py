@@ -8,7 +8,7 @@ _LABELS, _BARS, _ROW = 250, 380, 30
 
 def bars(title: str, values: Mapping[str, float], ours: Set[str]) -> str:
     scale = _BARS / max(values.values())
-    height = _ROW * (len(values) + 1.5)
+    height = _ROW * (len(values) + 1) + _ROW // 2
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" '
         'font-family="sans-serif" font-size="14" fill="#7d8590" role="img">',
