@@ -86,12 +86,10 @@ def _first_fault(value: Any, levels: int) -> list[str] | None:
     if isinstance(value, dict) and len(value) > limits.JSON_MEMBERS:
         return [f"An object may have at most {limits.JSON_MEMBERS:,} keys."]
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        # Most keys and values are plain ASCII, and pass without a call.
-        is_suspect = type(key) is str and ("\x00" in key or not key.isascii())
-        if is_suspect and (detail := text_fault(str(key))):
-            return [detail, str(key)]
-        if type(item) is str and item.isascii() and "\x00" not in item:
-            continue
+        if isinstance(key, str) and (detail := text_fault(key)):
+            return [detail, key]
+        if isinstance(item, str) and not text_fault(item):
+            continue  # most values are sound text, and need no recursion
         if fault := _first_fault(item, levels - 1):
             return [*fault, str(key)]
     return None
