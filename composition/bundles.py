@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from composition.core import bundle as values
-from composition.core.bundle import Bundle
-from composition.core.variables import as_texts
 from composition.models import Configuration, StoredBundle
+from engine import bundle as values
+from engine.bundle import Bundle
+from engine.limits import MEGABYTE
+from engine.variables import as_texts
 from facets.models import Facet
 from foundation.caches import Cache
-from foundation.limits import MEGABYTE
 from snippets import tags
 from snippets.models import Snippet
 

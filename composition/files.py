@@ -12,11 +12,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from composition import media
-from composition.core import parts
 from composition.models import File
-from foundation import limits
+from engine import limits, parts
+from engine.problems import Problem, pointer_to
 from foundation.caches import Cache
-from foundation.problems import Problem, pointer_to
 
 _contents: Cache[parts.File] = Cache(32 * limits.MEGABYTE)
 

@@ -1,4 +1,4 @@
-"""The library as requests read it: cached under a stamp that every write changes."""
+"""The library as requests read it: cached under its state, which every write changes."""
 
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
@@ -6,18 +6,18 @@ from typing import Any, TypeVar
 from django.db.models import Max
 
 from composition import bundles, models
-from composition.core.baseline import Assistant, Baseline, Setup, SnippetState, build
-from composition.core.bundle import Bundle, Edition
-from composition.core.choices import Choices
-from composition.core.parts import Notice
-from composition.core.placement import NOTHING_STANDING, Boundary, place
 from composition.models import Configuration, LibraryRevision, Release, Withdrawal
 from composition.models.releases import DRAFT, PRODUCTION
+from engine.baseline import Assistant, Baseline, Setup, SnippetState, build
+from engine.bundle import Bundle, BundleInForce
+from engine.choices import Choices
+from engine.limits import MEGABYTE
+from engine.parts import Notice
+from engine.placement import NOTHING_CARRIED, Boundary, place
+from engine.problems import Problem, suggestion
 from facets.models import Facet
 from foundation.caches import Cache
-from foundation.callers import Stamp
-from foundation.limits import MEGABYTE
-from foundation.problems import Problem, suggestion
+from foundation.callers import LibraryState
 from snippets import tags
 from snippets.models import Snippet
 
@@ -28,28 +28,28 @@ _MAX_RELEASE = 2**31 - 1
 
 
 class Library:
-    def __init__(self, stamp: Stamp | None = None) -> None:
-        """A stamp that came with the caller's key saves the query for it."""
-        self._stamp = stamp or LibraryRevision.stamp()
+    def __init__(self, library_state: LibraryState | None = None) -> None:
+        """A state that came with the caller's key saves the query for it."""
+        self._state = library_state or LibraryRevision.library_state()
 
-    def edition(self, configuration: str, release: int | str | None = None) -> Edition:
+    def in_force(self, configuration: str, release: int | str | None = None) -> BundleInForce:
         """`release` is a number, a label or `draft`. None: what services get by default."""
         return self._cached(
-            ("edition", configuration, release),
-            lambda: self._consistent(lambda: self._read_edition(configuration, release)),
-            lambda edition: bundles.size_of(edition.bundle),
+            ("in force", configuration, release),
+            lambda: self._consistent(lambda: self._read_in_force(configuration, release)),
+            lambda in_force: bundles.size_of(in_force.bundle),
         )
 
-    def edition_of(
+    def in_force_with(
         self, bundle: Bundle, release: Release | None = None, rebase: int = 0
-    ) -> Edition:
+    ) -> BundleInForce:
         """Any bundle, such as one of unsaved records, with the current facts that apply to it."""
         active = Facet.objects.filter(identifier__in=bundle.facets, is_active=True)
         known = Snippet.objects.live().tag_counts() if bundle.empty_tags else {}
-        return Edition(
+        return BundleInForce(
             bundle=bundle,
             release=release.number if release else None,
-            revision=release.revision if release else self._stamp.revision,
+            revision=release.revision if release else self._state.revision,
             inactive_facets=frozenset(bundle.facets).difference(
                 active.values_list("identifier", flat=True)
             ),
@@ -57,14 +57,14 @@ class Library:
             notices=tuple(_empty_tag(tag, known) for tag in bundle.empty_tags),
         )
 
-    def baseline(self, edition: Edition, setup: Setup, platform: str) -> Baseline:
+    def baseline(self, in_force: BundleInForce, setup: Setup, platform: str) -> Baseline:
         """The baseline that a turn without a parent would build."""
 
         def read() -> Baseline:
             assistant = self.assistant(setup.assistant) if setup.assistant else None
-            return build(edition, setup, platform, assistant, self.snippet_states)
+            return build(in_force, setup, platform, assistant, self.snippet_states)
 
-        key = ("baseline", edition.bundle.digest, edition.revision, platform, repr(setup))
+        key = ("baseline", in_force.bundle.digest, in_force.revision, platform, repr(setup))
         texts = len(key[-1])
         return self._cached(
             key,
@@ -72,14 +72,14 @@ class Library:
             lambda built: 1000 + texts + sum(1000 + 2 * len(p.text) for p in built.texts(())),
         )
 
-    def first_boundary(self, edition: Edition, choices: Choices, setup: Setup) -> Boundary:
+    def first_boundary(self, in_force: BundleInForce, choices: Choices, setup: Setup) -> Boundary:
         """The boundary of a turn before which no facet was on, as in every stateless request."""
         action = choices.action and choices.action.identifier
         tools = [tool.name for tool in choices.tools]
         chosen = repr((choices.facets, choices.platform, action, tools, setup.variables))
         return self._cached(
-            ("boundary", edition.bundle.digest, chosen),
-            lambda: place(edition, choices, setup.variables, NOTHING_STANDING),
+            ("boundary", in_force.bundle.digest, chosen),
+            lambda: place(in_force, choices, setup.variables, NOTHING_CARRIED),
             lambda boundary: 1000 + len(chosen) + 3 * len(repr(boundary)),
         )
 
@@ -109,7 +109,7 @@ class Library:
             withdrawals = Withdrawal.objects.filter(identifier__in=identifiers)
             withdrawn_at = dict(withdrawals.values_list("identifier", "revision"))
             return {
-                name: SnippetState(live.get(name), withdrawn_at.get(name, 0), self._stamp.revision)
+                name: SnippetState(live.get(name), withdrawn_at.get(name, 0), self._state.revision)
                 for name in identifiers
             }
 
@@ -121,17 +121,17 @@ class Library:
         return self._cached(("snippets", identifiers), lambda: self._consistent(read), size)
 
     def _cached(self, key: Hashable, read: Callable[[], T], size: Callable[[T], int]) -> T:
-        return _cache.fetch((self._stamp.token, key), read, size)  # type: ignore[no-any-return]
+        return _cache.fetch((self._state.token, key), read, size)  # type: ignore[no-any-return]
 
     def _consistent(self, read: Callable[[], T]) -> T:
         """Repeats a read of several queries until no write to the library came between them."""
         while True:
-            before, value = self._stamp, read()
-            self._stamp = LibraryRevision.stamp()
-            if self._stamp == before:
+            before, value = self._state, read()
+            self._state = LibraryRevision.library_state()
+            if self._state == before:
                 return value
 
-    def _read_edition(self, identifier: str, wanted: int | str | None) -> Edition:
+    def _read_in_force(self, identifier: str, wanted: int | str | None) -> BundleInForce:
         active = Configuration.objects.filter(is_active=True)
         found = active.filter(identifier=identifier).annotate(rebase=Max("rebases__pk")).first()
         if found is None:
@@ -140,7 +140,7 @@ class Library:
             raise Problem.at("/configuration", detail, "unknown_configuration")
         release = _release(found, wanted)
         bundle = bundles.load(release.bundle_id) if release else bundles.draft(found)
-        return self.edition_of(bundle, release, found.rebase or 0)
+        return self.in_force_with(bundle, release, found.rebase or 0)
 
 
 def _release(configuration: Configuration, wanted: int | str | None) -> Release | None:

@@ -12,9 +12,9 @@ from io import BytesIO
 from time import monotonic
 from typing import TYPE_CHECKING, Literal
 
-from foundation import limits
+from engine import limits
+from engine.problems import Problem
 from foundation.encodings import decode
-from foundation.problems import Problem
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile

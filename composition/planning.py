@@ -3,21 +3,21 @@
 from dataclasses import dataclass, replace
 
 from composition import files
-from composition.core.baseline import Baseline, Setup
-from composition.core.bundle import Edition
-from composition.core.choices import Choices
-from composition.core.placement import NOTHING_STANDING, Standing, place
-from composition.core.plan import Plan
-from composition.core.turns import Turn
-from composition.formats.base import split
 from composition.library import Library
-from foundation.problems import Problem
+from engine.baseline import Baseline, Setup
+from engine.bundle import BundleInForce
+from engine.choices import Choices
+from engine.formats.base import split
+from engine.placement import NOTHING_CARRIED, CarriedDirectives, place
+from engine.plan import Plan
+from engine.problems import Problem
+from engine.turns import Turn
 
 
 @dataclass(frozen=True)
 class Planner:
     library: Library
-    edition: Edition
+    in_force: BundleInForce
     setup: Setup
 
     def plan(
@@ -25,19 +25,19 @@ class Planner:
         turn: Turn,
         choices: Choices,
         inherited: Baseline | None = None,
-        before: Standing = NOTHING_STANDING,
+        before: CarriedDirectives = NOTHING_CARRIED,
     ) -> tuple[Plan, Turn]:
         """The plan, and the turn with its directives. `inherited` is the baseline to replay."""
-        if before is NOTHING_STANDING:
-            boundary = self.library.first_boundary(self.edition, choices, self.setup)
+        if before is NOTHING_CARRIED:
+            boundary = self.library.first_boundary(self.in_force, choices, self.setup)
         else:
-            boundary = place(self.edition, choices, self.setup.variables, before)
-        baseline = inherited or self.library.baseline(self.edition, self.setup, choices.platform)
+            boundary = place(self.in_force, choices, self.setup.variables, before)
+        baseline = inherited or self.library.baseline(self.in_force, self.setup, choices.platform)
         withdrawn = baseline.withdrawn(self.library.snippet_states)
         is_stale = inherited is not None and self._differs(inherited, withdrawn, choices.platform)
         plan = Plan(
-            bundle=self.edition.bundle,
-            release=self.edition.release,
+            bundle=self.in_force.bundle,
+            release=self.in_force.release,
             baseline=baseline,
             withdrawn=withdrawn,
             baseline_stale=is_stale,
@@ -53,13 +53,13 @@ class Planner:
             raise Problem("strict_warning", detail, members={"warnings": warnings})
         directives = turn.directives + boundary.directives
         return plan, replace(
-            turn, directives=directives, marker=choices.action, standing=boundary.standing
+            turn, directives=directives, marker=choices.action, carried=boundary.carried
         )
 
     def _differs(self, baseline: Baseline, withdrawn: tuple[str, ...], platform: str) -> bool:
         """Whether a rebase would change what is sent."""
         try:
-            fresh = self.library.baseline(self.edition, self.setup, platform)
+            fresh = self.library.baseline(self.in_force, self.setup, platform)
         except Problem:
             return True  # an edit that makes new baselines too large must not stop a running chat
         sent = baseline.texts(withdrawn)

@@ -7,7 +7,7 @@ from django.db.models import Max
 
 from composition import bundles
 from composition.models import Configuration, Label, LabelMove, LibraryRevision, Rebase, Release
-from foundation.problems import Problem, suggestion
+from engine.problems import Problem, suggestion
 
 
 @transaction.atomic
@@ -20,7 +20,7 @@ def publish(configuration: Configuration, *, note: str = "", by: User | None = N
     return current.releases.create(
         number=latest + 1,
         bundle_id=bundle.digest,
-        revision=LibraryRevision.stamp().revision,
+        revision=LibraryRevision.library_state().revision,
         note=note,
         by=by,
     )

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from composition.core.parts import Notice
-from composition.core.sentinels import escape
-from composition.core.variables import Filler
-from foundation.problems import suggestion
+from engine.blocks import block, join
+from engine.parts import Notice
+from engine.problems import suggestion
+from engine.sentinels import escape
+from engine.variables import Filler
 from snippets import tags
-from snippets.blocks import block, join
 from snippets.models import Snippet
 
 # Each suggestion compares a tag with every other in the library.

@@ -3,19 +3,19 @@
 from dataclasses import replace
 
 from composition import files
-from composition.core.baseline import Setup
-from composition.core.choices import Choices
-from composition.core.inputs import Input
-from composition.core.sequence import History
-from composition.core.transcript import Transcript
-from composition.core.turns import Turn
 from composition.library import Library
-from composition.pipeline import Composition, Job, compose_stateless
 from composition.planning import Planner
 from composition.schemas.fields import ComposeBody
 from composition.schemas.messages import read_messages
+from engine.baseline import Setup
+from engine.choices import Choices
+from engine.inputs import Input
+from engine.pipeline import Composition, Job, compose_stateless
+from engine.problems import Problem
+from engine.sequence import History
+from engine.transcript import Transcript
+from engine.turns import Turn
 from foundation.callers import Caller
-from foundation.problems import Problem
 
 _NO_CHOICES = Choices()
 _NO_INPUT = Input()
@@ -27,8 +27,8 @@ def compose(body: ComposeBody, caller: Caller | None = None) -> Composition:
         caller.require(body.configuration)
     system_messages, transcript = read_messages(body.messages or ())
     setup = body.setup(Setup(system_messages=system_messages))
-    library = Library(caller.stamp if caller else None)
-    planner = Planner(library, library.edition(body.configuration, setup.release), setup)
+    library = Library(caller.library_state if caller else None)
+    planner = Planner(library, library.in_force(body.configuration, setup.release), setup)
     library.require_assistant(setup.assistant)
     *history, current = _turns(body, transcript, caller.account_id if caller else None)
     plan, current = planner.plan(current, body.choices(_NO_CHOICES))

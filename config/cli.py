@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.db import Error as DatabaseError
 
 from config import database
-from foundation.problems import Problem
+from engine.problems import Problem
 
 _MAIN_COMMANDS = (
     *("demo", "migrate", "serve", "key", "import", "export"),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from config import environment
-from foundation import limits
+from engine import limits
 
 _env = environment.Environment()
 _package = Path(__file__).resolve().parent
@@ -35,6 +35,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 INSTALLED_APPS = [
     "config",
     "config.access",
+    "relay",
+    "playground",
+    "scenarios",
+    "transfer",
     "conversations",
     "composition",
     "facets",

@@ -9,7 +9,7 @@ from config.openapi.views import SchemaView
 api: list[URLPattern | URLResolver] = [
     # The busiest routes come first, because patterns are tried in order.
     path("", include("composition.urls")),
-    path("", include("conversations.urls")),
+    path("", include("conversations.api.urls")),
     path("", include("snippets.urls")),
     path("", include("facets.urls")),
     path("schema/", SchemaView.as_view(), name="schema"),

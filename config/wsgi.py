@@ -11,7 +11,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 from django.http import HttpResponse
 
-from foundation import limits
+from engine import limits
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 

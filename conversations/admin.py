@@ -1,4 +1,4 @@
-"""Conversations in the admin, to read only, and the playground's place beside them."""
+"""Conversations in the admin, to read only."""
 
 from typing import Any, cast
 from uuid import UUID
@@ -13,16 +13,15 @@ from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
-from conversations import answers
+from conversations.api import answers
 from conversations.display import curl
 from conversations.display.inspection import Rebuilt, inspect
 from conversations.display.transcript import STRETCHES, outline, transcript
 from conversations.display.tree import Place, Tree
-from conversations.models import Conversation, Turn
-from conversations.playground import chats, views
-from foundation import jsontext
-from foundation.admin.site import Entry, add_page
-from foundation.problems import Problem
+from conversations.models import PLAYGROUND_PERMISSION, Conversation, Turn
+from engine import jsontext
+from engine.problems import Problem
+from foundation.admin.site import Entry
 
 READ_ALL = "conversations.read_all_conversations"
 
@@ -95,7 +94,7 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         if request.method == "POST":
             raise PermissionDenied
         conversation = self._readable(request, object_id)
-        is_playgrounds = chats.is_playgrounds(conversation)
+        is_playgrounds = conversation.is_playgrounds
         context = {
             "title": str(conversation),
             "opts": self.opts,
@@ -104,7 +103,7 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "metadata": "" if is_playgrounds else jsontext.as_text(conversation.metadata),
             "can_resume": is_playgrounds
             and conversation.account_id == request.user.pk
-            and request.user.has_perm(views.PERMISSION),
+            and request.user.has_perm(PLAYGROUND_PERMISSION),
         }
         if conversation.turn_count:
             context |= _turns(request, Tree(conversation).place(request.GET))
@@ -146,15 +145,3 @@ def _turns(request: HttpRequest, place: Place) -> dict[str, Any]:
         # An adopted turn never had a request, and the one that it would have had may not fit.
         context["request_fault"] = problem.detail
     return context
-
-
-add_page(
-    "playground/",
-    views.playground,
-    name="playground",
-    permission=views.PERMISSION,
-    entry=Entry("Tools", 1, "Playground"),
-)
-add_page(
-    "playground/<uuid:id>/", views.playground, name="playground_chat", permission=views.PERMISSION
-)

@@ -1,6 +1,7 @@
-"""The turn tree. Columns hold what queries need; `conversations.records` describes the rest."""
+"""The turn tree. Columns hold what queries need; `storage.records` describes the rest."""
 
 import uuid
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import models
@@ -8,6 +9,8 @@ from django.utils import timezone
 
 from composition.models import Configuration, File, StoredBundle
 from foundation.fields import JSONTextField
+
+PLAYGROUND_PERMISSION = "snippets.change_snippet"
 
 
 class Conversation(models.Model):
@@ -43,6 +46,10 @@ class Conversation(models.Model):
 
     def __str__(self) -> str:
         return self.title or str(self.id)
+
+    @property
+    def is_playgrounds(self) -> bool:
+        return self.metadata.get("playground") is True
 
 
 class Turn(models.Model):
@@ -135,6 +142,8 @@ class FileUse(models.Model):
 
 
 class IdempotencyKey(models.Model):
+    LIFETIME = timedelta(hours=24)
+
     account = models.ForeignKey(
         settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+", db_index=False
     )

@@ -1,9 +1,9 @@
 from contextlib import suppress
 from typing import Any
 
-from foundation import jsontext
+from engine import jsontext
+from engine.problems import Problem
 from foundation.admin.forms import Prose, RecordForm, rows
-from foundation.problems import Problem
 
 SETTINGS_FIELDS = [("max_output_tokens", "temperature", "top_p"), ("reasoning_effort", "verbosity")]
 

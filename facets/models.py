@@ -5,8 +5,8 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from facets.settings import NAMES, Effort, Settings, Verbosity
-from foundation import limits
+from engine import limits
+from engine.model_settings import NAMES, Effort, Settings, Verbosity
 from foundation.fields import JSONTextField
 from foundation.models import Record
 

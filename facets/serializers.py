@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from engine.model_settings import NAMES, Settings
 from facets.models import Facet
-from facets.settings import NAMES, Settings
 from foundation.serializers import RecordSerializer, StrictModel, Text
 
 

@@ -1,4 +1,4 @@
-"""What every other package builds on: problems, JSON, limits and the library record.
+"""What the records of the library share: base model, history, and the admin and API bases.
 
 Internal: these Python modules may change in any release.
 """

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from foundation.problems import Problem
+from engine.problems import Problem
 
 
-class Stamp(NamedTuple):
+class LibraryState(NamedTuple):
     """The state of the library. Every write to it changes both fields."""
 
     revision: int  # orders writes
@@ -16,7 +16,7 @@ class Stamp(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Caller:
     account_id: int
-    stamp: Stamp
+    library_state: LibraryState
     configurations: frozenset[str] | None = None  # None: all of them
 
     def may_use(self, configuration: str) -> bool:

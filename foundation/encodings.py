@@ -2,8 +2,8 @@
 
 import codecs
 
+from engine.problems import Problem
 from foundation import readings
-from foundation.problems import Problem
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _WIDE_MARKS = {

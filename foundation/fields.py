@@ -7,8 +7,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from foundation import jsontext
-from foundation.problems import Problem
+from engine import jsontext
+from engine.problems import Problem
 
 if TYPE_CHECKING:
     _Field = models.Field[Any, Any]

@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import remove_query_param, replace_query_param
 
-from foundation import limits
-from foundation.problems import Problem
+from engine import limits
+from engine.problems import Problem
 
 _LAST_OFFSET = 2**31 - 1
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
 from pydantic_core import CoreSchema, ErrorDetails
 
-from foundation.problems import FieldError, Problem, pointer_to, suggestion
+from engine.problems import FieldError, Problem, pointer_to, suggestion
 
 _MAX_ERRORS = 50
 # The branches of a union of scalars, whose names an object in that place may have as keys too.

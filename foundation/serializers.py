@@ -7,9 +7,9 @@ from typing import Any, ClassVar, TypeVar
 from django.db import models
 from rest_framework import serializers
 
+from engine.problems import suggestion
 from foundation.fields import JSONTextField
 from foundation.models import Record, validate_identifier
-from foundation.problems import suggestion
 
 R = TypeVar("R", bound=Record)
 

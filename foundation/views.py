@@ -14,12 +14,13 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from foundation import history, jsontext
+from engine import jsontext
+from engine.problems import Problem, suggestion
+from foundation import history
 from foundation.callers import Caller
 from foundation.filters import RecordFilter
 from foundation.models import CodePoints, Record
 from foundation.pagination import Pages
-from foundation.problems import Problem, suggestion
 
 _ACTIONS = {"POST": "add", "PATCH": "change", "DELETE": "delete"}
 _ALL = OpenApiParameter(

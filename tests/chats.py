@@ -13,7 +13,7 @@ one. An answer with an unexpected status raises `Refusal`.
 
 from contextlib import contextmanager
 
-from foundation.problems import STATUSES
+from engine.problems import STATUSES
 
 API = "/api/v1/"
 

@@ -1,7 +1,7 @@
 import json
 
-from composition.transfer.applying import import_library
-from composition.transfer.reading import read
+from transfer.applying import import_library
+from transfer.reading import read
 
 
 def load(library, **options):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conversations.playground.vendors import VENDORS
+from providers.vendors import VENDORS
 
 
 @pytest.fixture(autouse=True, scope="session")

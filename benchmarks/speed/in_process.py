@@ -13,16 +13,19 @@ def main(turn: str) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     django.setup()
     from composition.models import LibraryRevision
-    from conversations import branches, ownership, requests
     from conversations.models import Turn
-    from foundation import jsontext
+    from conversations.operations import composing
+    from conversations.storage import branches, ownership
+    from engine import jsontext
     from foundation.callers import Caller
 
-    caller = Caller(Turn.objects.get(id=turn).conversation.account_id, LibraryRevision.stamp())
+    caller = Caller(
+        Turn.objects.get(id=turn).conversation.account_id, LibraryRevision.library_state()
+    )
 
     def rebuild() -> bytes:
         branch = branches.load(ownership.conversation_with(caller, turn), turn)
-        return jsontext.dumps(requests.latest(branch).answer)
+        return jsontext.dumps(composing.latest(branch).answer)
 
     for _ in sys.stdin:
         print(json.dumps(load.timed(rebuild)), flush=True)

@@ -18,9 +18,9 @@ from o200k import count
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
-from composition.core import token_prices
-from composition.core.token_prices import KINDS, LETTERS, LOWER, SCRIPTS, UNIT, UPPER
-from composition.core.tokens import Pairs, unbroken_price
+from engine import token_prices
+from engine.token_prices import KINDS, LETTERS, LOWER, SCRIPTS, UNIT, UPPER
+from engine.tokens import Pairs, unbroken_price
 
 Array: TypeAlias = np.ndarray[Any, Any]
 

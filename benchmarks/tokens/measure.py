@@ -14,11 +14,9 @@ from timeit import repeat
 from corpus import samples
 from o200k import count
 
-from composition.core.tokens import text_tokens
+from engine.tokens import text_tokens
 
-SAMPLES = tomllib.loads(
-    (Path(__file__).parents[2] / "tests/composition/core/token_samples.toml").read_text()
-)
+SAMPLES = tomllib.loads((Path(__file__).parents[2] / "tests/engine/token_samples.toml").read_text())
 
 
 def own_samples() -> None:

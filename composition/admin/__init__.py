@@ -1,5 +1,5 @@
 """Importing a module registers its models and pages with the admin site."""
 
-from composition.admin import assistants, configurations, home, transfer
+from composition.admin import assistants, configurations, home
 
-__all__ = ["assistants", "configurations", "home", "transfer"]
+__all__ = ["assistants", "configurations", "home"]

@@ -5,8 +5,8 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 
 from composition.admin.forms import AssistantForm
-from composition.core.tokens import text_tokens
 from composition.models import Assistant, File
+from engine.tokens import text_tokens
 from foundation.admin.records import RecordAdmin
 from foundation.admin.site import Entry
 from foundation.history import State

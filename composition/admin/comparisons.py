@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from composition.core.baseline import Setup
-from composition.core.bundle import Bundle
-from composition.formats.base import split
 from composition.library import Library
+from engine.baseline import Setup
+from engine.bundle import Bundle
+from engine.formats.base import split
+from engine.problems import Problem
 from foundation.admin import differences
-from foundation.problems import Problem
 
 
 def between(before: Bundle | None, after: Bundle) -> list[differences.Difference]:
@@ -44,7 +44,7 @@ def _base_prompt(bundle: Bundle) -> str:
     """Without the hidden facets, which are compared one by one."""
     library = Library()
     try:
-        parts = library.baseline(library.edition_of(bundle), Setup(), "").texts(())
+        parts = library.baseline(library.in_force_with(bundle), Setup(), "").texts(())
     except Problem as problem:
         return problem.detail
     return "\n\n".join(split([part for part in parts if part.kind != "hidden_facet"])[0])

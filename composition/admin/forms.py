@@ -6,11 +6,11 @@ from django.utils.html import format_html
 
 from composition import files
 from composition.models import Configuration, File, Release
+from engine import limits
+from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS
+from engine.problems import Problem
 from facets.models import Facet, Kind
-from facets.settings import DEFAULT_MAX_OUTPUT_TOKENS
-from foundation import limits
 from foundation.admin.forms import Prose, RecordForm, rows
-from foundation.problems import Problem
 from snippets.forms import Tags
 
 _FACET_GROUPS = {

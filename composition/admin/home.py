@@ -13,11 +13,11 @@ from reversion.models import Version
 
 from composition import lint
 from composition.models import Assistant, Configuration, LibraryRevision
+from engine.limits import MEGABYTE
 from facets.models import Facet
 from foundation import history
 from foundation.admin.site import add_page
 from foundation.caches import Cache
-from foundation.limits import MEGABYTE
 from snippets.models import Snippet
 
 _PROBLEMS_AT_HOME = 6
@@ -98,7 +98,7 @@ def _tile(model_admin: Any) -> dict[str, Any]:
 
 def _findings(admins: dict[str, Any]) -> list[lint.Finding]:
     every = _linted.fetch(
-        LibraryRevision.stamp(), lint.problems, lambda found: 200 * len(found) + 1
+        LibraryRevision.library_state(), lint.problems, lambda found: 200 * len(found) + 1
     )
     return [finding for finding in every if finding.kind in admins]
 

@@ -80,9 +80,9 @@ def _prompts(configurations: list[Configuration], platform: str) -> list[list[Pr
     library = Library()
     prompts = []
     for configuration in configurations:
-        served = library.edition(configuration.identifier)
-        draft = library.edition(configuration.identifier, DRAFT) if served.release else served
-        prompts.append([prompt_of(library, edition, platform) for edition in (served, draft)])
+        served = library.in_force(configuration.identifier)
+        draft = library.in_force(configuration.identifier, DRAFT) if served.release else served
+        prompts.append([prompt_of(library, in_force, platform) for in_force in (served, draft)])
     return prompts
 
 

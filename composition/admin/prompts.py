@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from composition.core.baseline import Setup
-from composition.core.bundle import Edition
-from composition.core.parts import Notice, SystemText
-from composition.core.placement import hidden_facets
-from composition.formats.base import split
 from composition.library import Library
-from facets.settings import DEFAULT_MAX_OUTPUT_TOKENS, Settings, budget
+from engine.baseline import Setup
+from engine.bundle import BundleInForce
+from engine.formats.base import split
+from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS, Settings, budget
+from engine.parts import Notice, SystemText
+from engine.placement import hidden_facets
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Prompt:
         return sum(part.tokens for part in self.parts)
 
 
-def prompt_of(library: Library, edition: Edition, platform: str = "") -> Prompt:
-    baseline = library.baseline(edition, Setup(), platform)
+def prompt_of(library: Library, in_force: BundleInForce, platform: str = "") -> Prompt:
+    baseline = library.baseline(in_force, Setup(), platform)
     withdrawn = baseline.withdrawn(library.snippet_states)
     return Prompt(baseline.texts(withdrawn), withdrawn, baseline.notices)
 
@@ -42,10 +42,10 @@ class Size(NamedTuple):
     by_source: dict[str, float]
 
 
-def size_of(prompt: Prompt, edition: Edition) -> Size:
-    bundle = edition.bundle
+def size_of(prompt: Prompt, in_force: BundleInForce) -> Size:
+    bundle = in_force.bundle
     settings = Settings(max_output_tokens=DEFAULT_MAX_OUTPUT_TOKENS) | bundle.settings
-    for facet in hidden_facets(edition, ""):
+    for facet in hidden_facets(in_force, ""):
         settings |= facet.settings
     window = bundle.context_window
     by_source: dict[str, float] = {}
@@ -56,12 +56,14 @@ def size_of(prompt: Prompt, edition: Edition) -> Size:
     return Size(window, room, 100 * prompt.tokens / window, by_source)
 
 
-def platform_additions(library: Library, edition: Edition) -> dict[str, list[SystemText]]:
+def platform_additions(library: Library, in_force: BundleInForce) -> dict[str, list[SystemText]]:
     """The hidden facets that each platform adds to the prompt that every request gets."""
-    platforms = sorted({facet.platform for facet in edition.bundle.facets.values()} - {""})
-    common = {part.source for part in prompt_of(library, edition).parts}
+    platforms = sorted({facet.platform for facet in in_force.bundle.facets.values()} - {""})
+    common = {part.source for part in prompt_of(library, in_force).parts}
     additions = {
-        platform: [p for p in prompt_of(library, edition, platform).parts if p.source not in common]
+        platform: [
+            p for p in prompt_of(library, in_force, platform).parts if p.source not in common
+        ]
         for platform in platforms
     }
     return {platform: parts for platform, parts in additions.items() if parts}

@@ -14,11 +14,11 @@ from django.views.decorators.http import require_POST
 from composition import bundles, releases
 from composition.admin import comparisons
 from composition.admin.forms import LabelForm, PublishForm
-from composition.core.bundle import Bundle
 from composition.models import Configuration, Release
 from composition.models.releases import DRAFT, PRODUCTION
+from engine.bundle import Bundle
+from engine.problems import Problem
 from foundation.admin.records import RecordAdmin
-from foundation.problems import Problem
 
 _PER_PAGE = 20
 _PUBLISH = "composition.add_release"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from composition.core.bundle import Bundle
 from composition.models import Configuration, Label
 from composition.models.releases import PRODUCTION
+from engine.bundle import Bundle
 from snippets import tags
 from snippets.models import Snippet
 

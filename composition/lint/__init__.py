@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from composition.core.bundle import Bundle
-from composition.core.variables import placeholders
 from composition.lint import checks
+from composition.lint.catalogue import Catalogue, labelled_releases
 from composition.lint.checks import Fault
-from composition.lint.shelf import Shelf, labelled_releases
 from composition.models import Assistant, Configuration
-from foundation.problems import suggestion
+from engine.bundle import Bundle
+from engine.problems import suggestion
+from engine.variables import placeholders
 
 Level = Literal["error", "warning"]
 
@@ -35,20 +35,20 @@ class Finding(NamedTuple):
 
 def problems() -> list[Finding]:
     """Errors first. Inactive configurations and facets are not checked, and use nothing."""
-    shelf = Shelf()
+    catalogue = Catalogue()
     active = Configuration.objects.filter(is_active=True).prefetch_related("facets")
-    drafts = [shelf.draft(configuration) for configuration in active]
+    drafts = [catalogue.draft(configuration) for configuration in active]
     released = labelled_releases()
     found: list[Finding] = []
-    for edition in drafts:
-        faults = checks.of_draft(edition, shelf)
-        found += _findings("configuration", edition.bundle.identifier, faults)
-    for label, edition in released:
-        faults = checks.of_release(label, edition, shelf)
-        found += _findings("configuration", edition.bundle.identifier, faults)
-    in_use = [edition.bundle for edition in (*drafts, *(edition for _, edition in released))]
+    for in_force in drafts:
+        faults = checks.of_draft(in_force, catalogue)
+        found += _findings("configuration", in_force.bundle.identifier, faults)
+    for label, in_force in released:
+        faults = checks.of_release(label, in_force, catalogue)
+        found += _findings("configuration", in_force.bundle.identifier, faults)
+    in_use = [in_force.bundle for in_force in (*drafts, *(in_force for _, in_force in released))]
     found += _assistant_findings(in_use)
-    found += _unused_snippets(shelf, in_use)
+    found += _unused_snippets(catalogue, in_use)
     return sorted(found, key=lambda f: (f.level, f.kind, f.identifier, f.code))
 
 
@@ -70,8 +70,8 @@ def _assistant_findings(in_use: list[Bundle]) -> Iterator[Finding]:
                 yield from _findings("assistant", identifier, [fault])
 
 
-def _unused_snippets(shelf: Shelf, in_use: list[Bundle]) -> Iterator[Finding]:
+def _unused_snippets(catalogue: Catalogue, in_use: list[Bundle]) -> Iterator[Finding]:
     used = {snippet.identifier for bundle in in_use for snippet in bundle.snippets}
     message = "No configuration selects it. It is sent only if a service asks for it."
-    for name in shelf.live.keys() - used:
+    for name in catalogue.live.keys() - used:
         yield from _findings("snippet", name, [("unused_snippet", message)])

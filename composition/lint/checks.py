@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from composition.core import baseline
-from composition.core.baseline import Setup
-from composition.core.bundle import Bundle, Edition, Facet
-from composition.core.choices import Choices
-from composition.core.fit import Load
-from composition.core.placement import NOTHING_STANDING, hidden_facets, place
-from composition.core.plan import Plan
-from composition.core.variables import placeholders
-from composition.formats.quirks import negotiate
-from composition.lint.shelf import Shelf
-from facets.settings import budget
-from foundation.problems import Problem, suggestion
+from composition.lint.catalogue import Catalogue
+from engine import baseline
+from engine.baseline import Setup
+from engine.bundle import Bundle, BundleInForce, Facet
+from engine.choices import Choices
+from engine.fit import Load
+from engine.formats.quirks import negotiate
+from engine.model_settings import budget
+from engine.placement import NOTHING_CARRIED, hidden_facets, place
+from engine.plan import Plan
+from engine.problems import Problem, suggestion
+from engine.variables import placeholders
 from snippets import tags
 
 Fault = tuple[str, str]  # a code and a message
@@ -29,18 +29,18 @@ _TEMPLATE_VARIABLES = ("facet_display_name", "facet_tools_list")
 _NAMED_AT_MOST = 3
 
 
-def of_draft(edition: Edition, shelf: Shelf) -> Iterator[Fault]:
-    yield from _empty_tags(edition.bundle, shelf)
-    yield from _missing_defaults(edition)
-    platforms = sorted({"", *(facet.platform for facet in _active_facets(edition))})
+def of_draft(in_force: BundleInForce, catalogue: Catalogue) -> Iterator[Fault]:
+    yield from _empty_tags(in_force.bundle, catalogue)
+    yield from _missing_defaults(in_force)
+    platforms = sorted({"", *(facet.platform for facet in _active_facets(in_force))})
     try:
-        plans = [_plan(edition, platform, shelf) for platform in platforms]
-        unexplained = next((plan for plan in plans if _lacks_explanation(edition, plan)), None)
+        plans = [_plan(in_force, platform, catalogue) for platform in platforms]
+        unexplained = next((plan for plan in plans if _lacks_explanation(in_force, plan)), None)
     except Problem as problem:
         yield "baseline_overflow", problem.detail
         return
-    yield from _crowding(edition, plans)
-    yield from _refused_settings(edition, plans)
+    yield from _crowding(in_force, plans)
+    yield from _refused_settings(in_force, plans)
     if unexplained:
         message = (
             f"It offers directives, but its baseline{_on(unexplained)} never mentions "
@@ -50,32 +50,34 @@ def of_draft(edition: Edition, shelf: Shelf) -> Iterator[Fault]:
         yield "unexplained_reminders", message
 
 
-def of_release(label: str, edition: Edition, shelf: Shelf) -> Iterator[Fault]:
+def of_release(label: str, in_force: BundleInForce, catalogue: Catalogue) -> Iterator[Fault]:
     try:
-        withdrawn = baseline.build(edition, Setup(), "", None, shelf.states).withdrawn(shelf.states)
+        withdrawn = baseline.build(in_force, Setup(), "", None, catalogue.states).withdrawn(
+            catalogue.states
+        )
     except Problem as problem:
-        yield "baseline_overflow", f"In release {edition.release} ({label}): {problem.detail}"
+        yield "baseline_overflow", f"In release {in_force.release} ({label}): {problem.detail}"
         return
     for name in withdrawn:
-        message = f"Release {edition.release} ({label}) is sent without the withdrawn snippet"
+        message = f"Release {in_force.release} ({label}) is sent without the withdrawn snippet"
         yield "snippet_withdrawn", f"{message} '{name}'."
 
 
-def _active_facets(edition: Edition) -> list[Facet]:
-    return [f for name, f in edition.bundle.facets.items() if name not in edition.inactive_facets]
+def _active_facets(in_force: BundleInForce) -> list[Facet]:
+    return [f for name, f in in_force.bundle.facets.items() if name not in in_force.inactive_facets]
 
 
-def _plan(edition: Edition, platform: str, shelf: Shelf) -> Plan:
+def _plan(in_force: BundleInForce, platform: str, catalogue: Catalogue) -> Plan:
     """The plan of a first turn that chooses nothing but its platform."""
     return Plan(
-        bundle=edition.bundle,
+        bundle=in_force.bundle,
         release=None,
-        baseline=baseline.build(edition, Setup(), platform, None, shelf.states),
+        baseline=baseline.build(in_force, Setup(), platform, None, catalogue.states),
         withdrawn=(),
         baseline_stale=False,
         variables={},
         choices=Choices(platform=platform),
-        in_effect=tuple(facet.identifier for facet in hidden_facets(edition, platform)),
+        in_effect=tuple(facet.identifier for facet in hidden_facets(in_force, platform)),
         boundary_notices=(),
     )
 
@@ -84,29 +86,29 @@ def _on(plan: Plan) -> str:
     return f" on the platform '{plan.choices.platform}'" if plan.choices.platform else ""
 
 
-def _selectable(edition: Edition, plan: Plan) -> list[Facet]:
+def _selectable(in_force: BundleInForce, plan: Plan) -> list[Facet]:
     return [
         facet
-        for facet in _active_facets(edition)
+        for facet in _active_facets(in_force)
         if facet.kind == "normal" or (facet.kind == "action" and facet.suits(plan.choices.platform))
     ]
 
 
-def _empty_tags(bundle: Bundle, shelf: Shelf) -> Iterator[Fault]:
+def _empty_tags(bundle: Bundle, catalogue: Catalogue) -> Iterator[Fault]:
     for tag in bundle.empty_tags:
-        if withdrawn := shelf.withdrawn_by_tag.get(tags.key(tag)):
+        if withdrawn := catalogue.withdrawn_by_tag.get(tags.key(tag)):
             advice = f" Hidden or inactive: {_some(repr(s.identifier) for s in withdrawn)}."
         else:
-            advice = suggestion(tags.key(tag), shelf.by_tag)
+            advice = suggestion(tags.key(tag), catalogue.by_tag)
         yield "empty_tag", f"No live snippet has the tag '{tag}'.{advice}"
 
 
-def _missing_defaults(edition: Edition) -> Iterator[Fault]:
+def _missing_defaults(in_force: BundleInForce) -> Iterator[Fault]:
     """An action's placeholders are its arguments, so its template is not checked."""
-    bundle = edition.bundle
+    bundle = in_force.bundle
     templates = {"the system prompt": bundle.system_prompt}
     templates |= {f"the snippet '{s.identifier}'": s.text for s in bundle.snippets}
-    for facet in _active_facets(edition):
+    for facet in _active_facets(in_force):
         farewell = facet.deactivation_prompt if facet.kind == "normal" else ""
         if facet.kind != "action":
             templates[f"the facet '{facet.identifier}'"] = (
@@ -133,7 +135,7 @@ def _with(plan: Plan, facet: Facet) -> Plan:
     return replace(plan, in_effect=(*plan.in_effect, facet.identifier))
 
 
-def _crowding(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
+def _crowding(in_force: BundleInForce, plans: list[Plan]) -> Iterator[Fault]:
     """About the platform that is left the least room."""
     sized = [(Load.of(plan.baseline_parts).tokens, plan) for plan in plans]
     tokens, plan = min(sized, key=lambda pair: _budget(pair[1]) - pair[0])
@@ -152,7 +154,7 @@ def _crowding(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
     if tokens > room * _CROWDED_SHARE:
         yield "baseline_crowded", f"{size}, which leaves little for the conversation."
     for tokens, plan in sized:
-        for facet in _selectable(edition, plan):
+        for facet in _selectable(in_force, plan):
             if tokens >= _budget(_with(plan, facet)):
                 message = (
                     f"With the facet '{facet.identifier}', max_output_tokens leaves no room for "
@@ -161,7 +163,7 @@ def _crowding(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
                 yield "baseline_overflow", message
 
 
-def _refused_settings(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
+def _refused_settings(in_force: BundleInForce, plans: list[Plan]) -> Iterator[Fault]:
     """A facet is named only where the refusal does not arise without it."""
 
     def refusals(plan: Plan, with_tools: bool = False) -> list[str]:
@@ -175,19 +177,19 @@ def _refused_settings(edition: Edition, plans: list[Plan]) -> Iterator[Fault]:
             if detail not in known:
                 known.append(detail)
                 yield "setting_dropped", f"A setting is left out{_on(plan)}: {detail}"
-        for facet in _selectable(edition, plan):
+        for facet in _selectable(in_force, plan):
             for detail in refusals(_with(plan, facet), bool(facet.tools)):
                 if detail not in known:
                     where = f"with the facet '{facet.identifier}'"
                     yield "setting_dropped", f"A setting is left out {where}: {detail}"
 
 
-def _lacks_explanation(edition: Edition, plan: Plan) -> bool:
+def _lacks_explanation(in_force: BundleInForce, plan: Plan) -> bool:
     if any("system-reminder" in part.text.lower() for part in plan.baseline.texts(())):
         return False
-    facets = _selectable(edition, plan)
+    facets = _selectable(in_force, plan)
     everything = Choices(facets=tuple(facet.identifier for facet in facets))
-    return bool(place(edition, everything, {}, NOTHING_STANDING).directives) or any(
+    return bool(place(in_force, everything, {}, NOTHING_CARRIED).directives) or any(
         (facet.template if facet.kind == "action" else facet.deactivation_prompt).strip()
         for facet in facets
     )

@@ -7,10 +7,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.db.models.functions import Coalesce
 
-from composition.formats.names import FORMAT_NAMES
+from engine import limits
+from engine.formats.names import FORMAT_NAMES
+from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS, budget
 from facets.models import Facet, ModelSettings
-from facets.settings import DEFAULT_MAX_OUTPUT_TOKENS, budget
-from foundation import limits
 from foundation.fields import JSONTextField
 from foundation.models import Record
 from snippets import tags as tagging

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from foundation.callers import Stamp
+from foundation.callers import LibraryState
 
 
 class LibraryRevision(models.Model):
@@ -19,8 +19,8 @@ class LibraryRevision(models.Model):
         return f"Revision {self.number}"
 
     @classmethod
-    def stamp(cls) -> Stamp:
-        return Stamp(*cls.objects.values_list("number", "token").first() or (0, ""))
+    def library_state(cls) -> LibraryState:
+        return LibraryState(*cls.objects.values_list("number", "token").first() or (0, ""))
 
     @classmethod
     def lock(cls) -> None:

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, Field
 
-from composition.core.parts import SystemKind, UserKind
-from composition.formats.names import FORMAT_NAMES
+from engine.formats.names import FORMAT_NAMES
+from engine.parts import SystemKind, UserKind
 
 
 def open_set(values: Iterable[str], description: str = "") -> Any:

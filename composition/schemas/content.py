@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from pydantic import Field, TypeAdapter, ValidationError
 
 from composition import files
-from composition.core.inputs import Content
-from composition.core.parts import File
-from foundation import jsontext, limits
-from foundation.problems import Problem
+from engine import jsontext, limits
+from engine.inputs import Content
+from engine.parts import File
+from engine.problems import Problem
 from foundation.schemas import Schema
 
 _IMAGE_TYPES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp"}

@@ -6,18 +6,18 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field
 
-from composition.core.baseline import Setup
-from composition.core.choices import Choices, Marker, Target
-from composition.core.inputs import Input, TaskResult
-from composition.core.variables import as_texts
-from composition.formats.base import FREE_CHOICES
-from composition.formats.names import FormatName
 from composition.schemas.content import ContentField, content_value
 from composition.schemas.messages import Messages
 from composition.schemas.tools import ToolField, tool_values
-from facets.settings import Effort, Settings, Verbosity
-from foundation import limits
-from foundation.problems import Problem, suggestion
+from engine import limits
+from engine.baseline import Setup
+from engine.choices import Action, Choices, Target
+from engine.formats.base import FREE_CHOICES
+from engine.formats.names import FormatName
+from engine.inputs import Input, TaskResult
+from engine.model_settings import Effort, Settings, Verbosity
+from engine.problems import Problem, suggestion
+from engine.variables import as_texts
 from foundation.schemas import Schema
 
 V = TypeVar("V", Setup, Target, Choices, Input)
@@ -116,7 +116,7 @@ class ChoiceFields(TargetFields):
             facets=tuple(self.facets or ()),
             platform=self.platform or "",
             tools=tool_values(self.tools or ()),
-            action=action and Marker(action.identifier, as_texts(action.args or {})),
+            action=action and Action(action.identifier, as_texts(action.args or {})),
             settings=cast(Settings, settings.model_dump(exclude_none=True) if settings else {}),
             tool_choice=self.tool_choice,
             output_schema=self.output_schema,

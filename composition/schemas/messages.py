@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal, NamedTuple, assert_never
 
 from pydantic import Field
 
-from composition.core.parts import Call
-from composition.core.transcript import Transcript
 from composition.schemas.content import Cacheable, ContentField, TextPart, content_value
-from foundation import jsontext, limits
+from engine import jsontext, limits
+from engine.blocks import join
+from engine.parts import Call
+from engine.transcript import Transcript
 from foundation.schemas import Schema
-from snippets.blocks import join
 
 
 class Named(Cacheable):

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from composition.core.choices import Tool
 from composition.schemas.content import Cacheable
-from foundation.problems import Problem
+from engine.choices import Tool
+from engine.problems import Problem
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from composition.core import bundle
-from composition.core.variables import placeholders
+from engine import bundle
+from engine.variables import placeholders
 from facets.models import Facet, Kind
 
 

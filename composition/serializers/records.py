@@ -7,15 +7,15 @@ from django.db.models import Q
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from composition.core.bundle import Bundle
 from composition.models import Assistant, Configuration, File, Release
 from composition.models.configurations import validate_variables
 from composition.models.releases import PRODUCTION
 from composition.serializers.pickers import PickerEntrySerializer, WithPicker
+from engine import limits
+from engine.bundle import Bundle
+from engine.problems import suggestion
 from facets.models import Facet
 from facets.serializers import ModelSettingsSerializer
-from foundation import limits
-from foundation.problems import suggestion
 from foundation.serializers import MAX_ERRORS, Object, RecordSerializer, Text
 from foundation.views import caller_of
 from snippets.serializers import Tags

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from composition.serializers.records import Variables
-from foundation import limits
+from engine import limits
 from foundation.serializers import Strict, Text
 
 _OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True, "allow_blank": True}

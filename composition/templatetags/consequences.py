@@ -10,12 +10,12 @@ from django.urls import reverse
 
 from composition.admin import impact
 from composition.admin.usage import Usage, with_production
-from composition.core.parts import SystemText
 from composition.models import Configuration
+from engine.blocks import block
+from engine.parts import SystemText
+from engine.problems import Problem
 from facets.models import Facet
 from foundation.models import Record
-from foundation.problems import Problem
-from snippets.blocks import block
 from snippets.models import Snippet
 
 register = template.Library()

@@ -8,11 +8,11 @@ from django.http import HttpRequest
 
 from composition import bundles
 from composition.admin import home, prompts
-from composition.core.parts import SystemText
 from composition.library import Library
 from composition.models import Configuration
+from engine.parts import SystemText
+from engine.problems import Problem
 from facets.models import Facet
-from foundation.problems import Problem
 from snippets.models import Snippet
 
 register = template.Library()
@@ -30,17 +30,17 @@ def composed_prompt(form: Any) -> dict[str, Any]:
     configuration: Configuration = form.instance
     unsaved = form.cleaned_data.get("facets") if form.is_bound else None
     library = Library()
-    edition = library.edition_of(
+    in_force = library.in_force_with(
         bundles.draft(configuration, unsaved if configuration.pk else unsaved or [])
     )
     try:
-        prompt = prompts.prompt_of(library, edition)
-        additions = prompts.platform_additions(library, edition)
+        prompt = prompts.prompt_of(library, in_force)
+        additions = prompts.platform_additions(library, in_force)
     except Problem as problem:
         return {"problem": problem.detail}
     return {
         "prompt": prompt,
-        "size": prompts.size_of(prompt, edition),
+        "size": prompts.size_of(prompt, in_force),
         "parts": _linked(prompt.parts[:_PARTS_SHOWN]),
         "more": max(len(prompt.parts) - _PARTS_SHOWN, 0),
         "additions": [(name, _linked(parts)) for name, parts in additions.items()],

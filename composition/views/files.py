@@ -11,8 +11,8 @@ from rest_framework.views import APIView
 
 from composition import files
 from composition.models import File
-from foundation import limits
-from foundation.problems import Problem, pointer_to, suggestion
+from engine import limits
+from engine.problems import Problem, pointer_to, suggestion
 from foundation.views import caller_of
 
 

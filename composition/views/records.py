@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from composition.models import Assistant, Configuration, Label
 from composition.models.releases import PRODUCTION
 from composition.serializers.records import AssistantSerializer, ConfigurationSerializer
-from foundation.problems import Problem
+from engine.problems import Problem
 from foundation.views import RecordViewSet, caller_of
 
 

@@ -16,8 +16,8 @@ from composition.serializers.releases import (
     ReleaseSerializer,
 )
 from composition.views.records import within_reach
+from engine.problems import Problem
 from foundation.pagination import Pages
-from foundation.problems import Problem
 from foundation.serializers import Strict
 from foundation.views import account_of, caller_of, find, require_permission
 

@@ -4,8 +4,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from composition import sections
-from composition.core.variables import as_texts
 from composition.serializers.sections import SectionsSerializer, SectionsTextSerializer
+from engine.variables import as_texts
 
 
 class SectionsView(APIView):

@@ -11,11 +11,11 @@ from rest_framework.request import Request
 
 from config.access import rates
 from config.access.models import digest_of
+from engine.problems import Problem
 from foundation import statements
-from foundation.callers import Caller, Stamp
-from foundation.problems import Problem
+from foundation.callers import Caller, LibraryState
 
-# The library's stamp rides along, so that a request served from cache needs no other query.
+# The library's state rides along, so that a request served from cache needs no other query.
 # It is raw SQL because building it with the ORM takes several times as long as running it.
 _LOOKUP = """
     SELECT k.id, u.id, u.is_superuser, u.username, k.configurations, r.number, r.token
@@ -42,7 +42,7 @@ class KeyAuthentication(BaseAuthentication):
             DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
         )
         limit = None if configurations == "[]" else frozenset(json.loads(configurations))
-        return user, Caller(account_id, Stamp(revision or 0, token or ""), limit)
+        return user, Caller(account_id, LibraryState(revision or 0, token or ""), limit)
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

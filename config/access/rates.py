@@ -7,7 +7,7 @@ from time import monotonic_ns
 
 from django.conf import settings
 
-from foundation.problems import Problem
+from engine.problems import Problem
 
 _SLOTS = 65_536
 _SIZE = _SLOTS * 8

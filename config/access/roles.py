@@ -7,7 +7,7 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission, User
 from django.db import connections
 
-from foundation.problems import Problem
+from engine.problems import Problem
 
 _SNIPPETS = ("snippets.snippet",)
 _REST_OF_LIBRARY = (

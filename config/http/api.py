@@ -11,8 +11,8 @@ from django.urls import Resolver404, ResolverMatch, is_valid_path, resolve
 from config.http.bodies import body_too_large
 from config.http.errors import ProblemResponse, handle_exception
 from config.http.pages import notice
-from foundation import limits
-from foundation.problems import STATUSES, Problem
+from engine import limits
+from engine.problems import STATUSES, Problem
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

@@ -8,8 +8,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from foundation import jsontext, limits
-from foundation.problems import Problem
+from engine import jsontext, limits
+from engine.problems import Problem
 
 
 def body_too_large() -> Problem:

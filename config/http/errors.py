@@ -14,7 +14,7 @@ from django.http.multipartparser import MultiPartParserError
 from rest_framework import exceptions as drf
 
 from config.http.bodies import body_too_large
-from foundation.problems import STATUSES, FieldError, Problem, pointer_to
+from engine.problems import STATUSES, FieldError, Problem, pointer_to
 
 logger = logging.getLogger("facetry")
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest, JsonResponse
 
 from composition.models import LibraryRevision
 from config import database
-from foundation.problems import Problem
+from engine.problems import Problem
 
 
 def alive(request: HttpRequest) -> JsonResponse:
@@ -15,7 +15,7 @@ def alive(request: HttpRequest) -> JsonResponse:
 
 def ready(request: HttpRequest) -> JsonResponse:
     _require_migrations()
-    LibraryRevision.stamp()
+    LibraryRevision.library_state()
     return JsonResponse({"status": "ok"})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import OperationalError
 
-from foundation import jsontext
+from engine import jsontext
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 

@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 
-from foundation import limits
+from engine import limits
 
 
 def notice(text: str, status: int, retry_after: int | None = None) -> HttpResponse:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from composition.schemas.answers import Notice, Tokens, open_set
 from config.http.errors import ALL_STATUSES, ProblemResponse
-from foundation import problems
+from engine import problems
 
 _MEANINGS = {
     400: "The request is malformed, or names something that does not exist.",

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from foundation import jsontext
+from engine import jsontext
 
 _KEY = '-H "Authorization: Bearer $FACETRY_KEY"'
 _JSON = "-H 'Content-Type: application/json'"

@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
-from composition import pipeline
-from composition.core.fit import NO_CORRECTION
-from composition.core.parts import Media, Part, Reply, Source
-from composition.core.sequence import sequence
-from composition.formats.base import Json
-from composition.formats.names import FORMAT_NAMES
-from conversations import requests
-from conversations.branches import Branch
 from conversations.display.excerpts import excerpt
 from conversations.display.prefixes import Prefix, prefix_of
 from conversations.display.sources import Origin, record_origins
 from conversations.display.tree import Place
-from foundation.problems import Problem
+from conversations.operations import composing
+from conversations.storage.branches import Branch
+from engine import pipeline
+from engine.fit import NO_CORRECTION
+from engine.formats.base import Json
+from engine.formats.names import FORMAT_NAMES
+from engine.parts import Media, Part, Reply, Source
+from engine.problems import Problem
+from engine.sequence import sequence
 
 EARLIER_PARTS = 40
 _BODY_CHARACTERS = 200_000
@@ -58,9 +58,9 @@ class Rebuilt:
 
     def __init__(self, branch: Branch) -> None:
         leaf = replace(branch.leaf, record=replace(branch.leaf.record, explain=True))
-        self.answer, self.sent = requests.latest(branch.with_leaf(leaf))
+        self.answer, self.sent = composing.latest(branch.with_leaf(leaf))
         unanswered = branch.with_leaf(replace(leaf, steps=leaf.steps[: self.sent.step]))
-        self.job = requests.next_job(unanswered, leaf.target, self.sent.cut)
+        self.job = composing.next_job(unanswered, leaf.target, self.sent.cut)
 
     def format(self, wanted: str | None) -> str:
         return wanted if wanted and wanted in FORMAT_NAMES else self.sent.format

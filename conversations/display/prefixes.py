@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from composition.reports import Sent
+from engine.reports import RequestRecord
 
 _CAUSES = {
     "format": "the format or the model changed, and each has a cache of its own",
@@ -19,7 +19,7 @@ class Prefix(NamedTuple):
     words: str
 
 
-def prefix_of(sent: Sent | None) -> Prefix | None:
+def prefix_of(sent: RequestRecord | None) -> Prefix | None:
     """None where no request came before this one."""
     if sent is None or sent.reuse is None:
         return None

@@ -8,8 +8,8 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
 
-from composition.core.parts import Source
 from composition.models import Assistant, Configuration
+from engine.parts import Source
 from facets.models import Facet
 from snippets.models import Snippet
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from composition.core.inputs import Content, Step, pieces_of
-from composition.core.sentinels import inside_reminder
 from composition.models import File
-from conversations import models, records
+from conversations import models
 from conversations.display.excerpts import excerpt
 from conversations.display.prefixes import Prefix, prefix_of
 from conversations.display.tree import Place, query_for
-from conversations.stored import StoredTurn
+from conversations.storage import records
+from conversations.storage.stored import StoredTurn
+from engine.inputs import Content, Step, pieces_of
+from engine.sentinels import inside_reminder
 
 TURNS_PER_PAGE = 20
 STRETCHES = 100

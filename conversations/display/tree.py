@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from django.http import Http404, QueryDict
 
-from conversations import branches
-from conversations.branches import Branch
 from conversations.models import Conversation
-from foundation.problems import Problem
+from conversations.storage import branches
+from conversations.storage.branches import Branch
+from engine.problems import Problem
 
 
 class Stretch(NamedTuple):

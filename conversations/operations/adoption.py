@@ -6,19 +6,20 @@ from dataclasses import replace
 from itertools import accumulate
 
 from composition import bundles
-from composition.core.baseline import Baseline
-from composition.core.choices import Choices
-from composition.core.parts import IMPORTED_FACET, UserText
-from composition.core.placement import NOTHING_STANDING, Standing, place
-from composition.core.turns import Turn
 from composition.planning import Planner
-from conversations import models, records
+from conversations import models
 from conversations.operations.recording import hold_files, record_of
-from conversations.records import Epoch, StepRecord
-from conversations.stored import StoredTurn
-from conversations.values import Values
-from foundation import limits
-from foundation.problems import Problem
+from conversations.storage import records
+from conversations.storage.records import RebaseCounts, StepRecord
+from conversations.storage.stored import StoredTurn
+from conversations.storage.values import Values
+from engine import limits
+from engine.baseline import Baseline
+from engine.choices import Choices
+from engine.parts import IMPORTED_FACET, UserText
+from engine.placement import NOTHING_CARRIED, CarriedDirectives, place
+from engine.problems import Problem
+from engine.turns import Turn
 
 _BATCH = 500
 
@@ -37,11 +38,11 @@ def adopt(
         raise Problem.at(pointer, "The chat's last turn has neither user input nor a reply.")
     plan, _ = planner.plan(last, choices, imported)
     if imported:
-        turns = _with_standing(turns, planner, choices)
-    values, epoch = Values(conversation.id), Epoch(0, planner.edition.latest_rebase)
+        turns = _with_carried(turns, planner, choices)
+    values, rebases = Values(conversation.id), RebaseCounts(0, planner.in_force.latest_rebase)
     stored: list[StoredTurn] = []
     for depth, turn in enumerate(turns):
-        own = replace(plan, choices=replace(choices, facets=tuple(turn.standing.facets)))
+        own = replace(plan, choices=replace(choices, facets=tuple(turn.carried.facets)))
         stored.append(
             StoredTurn(
                 id=str(uuid.uuid4()),
@@ -51,7 +52,7 @@ def adopt(
                 depth=depth,
                 bundle=plan.bundle.digest,
                 created_at=conversation.created_at,
-                record=record_of(turn, own, values, epoch),
+                record=record_of(turn, own, values, rebases),
                 sent=None,
                 steps=tuple(map(StepRecord, turn.steps)),
             )
@@ -92,7 +93,7 @@ def _save(conversation: models.Conversation, turns: Sequence[StoredTurn]) -> Non
     conversation.save(update_fields=["head", "turn_count"])
 
 
-def _with_standing(turns: Sequence[Turn], planner: Planner, choices: Choices) -> list[Turn]:
+def _with_carried(turns: Sequence[Turn], planner: Planner, choices: Choices) -> list[Turn]:
     """Every imported directive survives trimming, and the selected facets count as on."""
     everything = tuple(directive for turn in turns for directive in _directives(turn))
     if len(everything) > limits.SNAPSHOT_DIRECTIVES:
@@ -103,7 +104,7 @@ def _with_standing(turns: Sequence[Turn], planner: Planner, choices: Choices) ->
     result = []
     for depth, (turn, count) in enumerate(zip(turns, counts, strict=True)):
         on: dict[str, tuple[UserText, ...]] = {n: () for n in sorted(since) if since[n] <= depth}
-        result.append(replace(turn, standing=Standing(on, everything, count)))
+        result.append(replace(turn, carried=CarriedDirectives(on, everything, count)))
     return result
 
 
@@ -119,7 +120,7 @@ def _activations(turns: Sequence[Turn], planner: Planner, choices: Choices) -> d
         for directive in _directives(turn)
         if directive.source == IMPORTED_FACET
     }
-    rendered = place(planner.edition, choices, planner.setup.variables, NOTHING_STANDING).standing
+    rendered = place(planner.in_force, choices, planner.setup.variables, NOTHING_CARRIED).carried
     latest = max(depths.values(), default=0)
     return {
         name: max(

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from composition.core import baseline
-from composition.core.baseline import Setup
-from composition.core.choices import Choices
 from composition.library import Library
 from composition.planning import Planner
 from composition.schemas.messages import read_messages
-from conversations import ownership, records, snapshots
 from conversations.models import Conversation
+from conversations.operations import snapshots
 from conversations.operations.adoption import adopt
-from conversations.records import ConversationRecord, Epoch
-from conversations.schemas import ConversationBody, ConversationChange, RebaseBody
+from conversations.operations.bodies import ConversationBody, ConversationChange, RebaseBody
+from conversations.storage import ownership, records
+from conversations.storage.records import ConversationRecord, RebaseCounts
+from engine import baseline
+from engine.baseline import Setup
+from engine.choices import Choices
+from engine.problems import Problem
 from foundation.callers import Caller
-from foundation.problems import Problem
 
 
 @transaction.atomic
@@ -32,7 +33,7 @@ def create(caller: Caller, body: ConversationBody) -> Conversation:
     record = ConversationRecord(
         planner.setup,
         platform=body.platform or "",
-        created_in=Epoch(0, planner.edition.latest_rebase),
+        created_in=RebaseCounts(0, planner.in_force.latest_rebase),
         imported_baseline=texts,
     )
     conversation = Conversation.objects.create(
@@ -91,5 +92,5 @@ def rebase(caller: Caller, id: str, body: RebaseBody) -> Conversation:
 def _planner(caller: Caller, configuration: str, setup: Setup) -> Planner:
     """Raises unless the caller may use the configuration, and it has that release."""
     caller.require(configuration)
-    library = Library(caller.stamp)
-    return Planner(library, library.edition(configuration, setup.release), setup)
+    library = Library(caller.library_state)
+    return Planner(library, library.in_force(configuration, setup.release), setup)

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from composition import files
 from composition.models import File
-from conversations import idempotency, ownership
 from conversations.models import Conversation, FileUse, IdempotencyKey
+from conversations.storage import ownership
 from foundation.callers import Caller
 
 _BATCH = 200
@@ -52,7 +52,7 @@ def purge(idle_since: datetime) -> Purged:
     )
     while batch := list(orphans.values_list("id", flat=True)[:_BATCH]):
         unused += files.delete(orphans.filter(id__in=batch))
-    IdempotencyKey.objects.filter(created_at__lt=timezone.now() - idempotency.LIFETIME).delete()
+    IdempotencyKey.objects.filter(created_at__lt=timezone.now() - IdempotencyKey.LIFETIME).delete()
     return Purged(conversations, unused)
 
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from composition.core.plan import Plan
-from composition.core.turns import Turn
 from conversations.models import FileUse
-from conversations.records import Epoch, TurnRecord
-from conversations.values import Values
+from conversations.storage.records import RebaseCounts, TurnRecord
+from conversations.storage.values import Values
+from engine.plan import Plan
+from engine.turns import Turn
 
 
-def record_of(turn: Turn, plan: Plan, values: Values, epoch: Epoch, cut: int = 0) -> TurnRecord:
+def record_of(
+    turn: Turn, plan: Plan, values: Values, rebases: RebaseCounts, cut: int = 0
+) -> TurnRecord:
     choices = plan.choices
     return TurnRecord(
         input=turn.input,
@@ -30,14 +32,14 @@ def record_of(turn: Turn, plan: Plan, values: Values, epoch: Epoch, cut: int = 0
             variables=plan.variables,
             tools=choices.tools,
             output_schema=choices.output_schema,
-            standing=turn.standing.facets,
-            imported=turn.standing.imported,
+            standing=turn.carried.facets,
+            imported=turn.carried.imported,
         ),
         release=plan.release,
-        epoch=epoch,
-        facets=tuple(turn.standing.facets),
+        epoch=rebases,
+        facets=tuple(turn.carried.facets),
         in_effect=plan.in_effect,
-        imported_count=turn.standing.imported_count,
+        imported_count=turn.carried.imported_count,
         withdrawn=plan.withdrawn,
         baseline_stale=plan.baseline_stale,
         notices=plan.boundary_notices,

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from composition import pipeline
-from composition.core.inputs import Step, ToolResult
-from composition.core.parts import Call, Reply
-from composition.core.turns import CallIds
-from composition.formats.registry import read_reply
-from composition.pipeline import Composition
-from composition.reports import Sent
 from composition.schemas.content import any_content
-from conversations import ancestry, branches, ownership, requests, writes
-from conversations.answers import Outcome
-from conversations.branches import Branch
-from conversations.records import StepRecord
-from conversations.schemas import CallField, ReplyBody, ResultsBody, RetryBody
-from conversations.stored import Status, StoredTurn
-from foundation import jsontext
+from conversations.operations import composing
+from conversations.operations.bodies import CallField, ReplyBody, ResultsBody, RetryBody
+from conversations.operations.outcomes import Outcome
+from conversations.storage import ancestry, branches, ownership, writes
+from conversations.storage.branches import Branch
+from conversations.storage.records import StepRecord
+from conversations.storage.stored import Status, StoredTurn
+from engine import jsontext, pipeline
+from engine.formats.registry import read_reply
+from engine.inputs import Step, ToolResult
+from engine.parts import Call, Reply
+from engine.pipeline import Composition
+from engine.problems import Problem, suggestion
+from engine.reports import RequestRecord
+from engine.turns import CallIds
 from foundation.callers import Caller
-from foundation.problems import Problem, suggestion
 
 
 @transaction.atomic
@@ -29,7 +29,7 @@ def reply(caller: Caller, turn_id: str, body: ReplyBody) -> Outcome:
     leaf = branch.leaf
     if body.step not in (None, len(leaf.steps)):
         raise Problem("conflict", f"The turn is at step {len(leaf.steps)}, not {body.step}.")
-    sent = leaf.sent or requests.latest(branch).sent
+    sent = leaf.sent or composing.latest(branch).sent
     step = StepRecord(Step(_bound(_read(body, sent.format), sent, branch)), sent)
     branch = branch.with_leaf(replace(leaf, sent=sent, steps=(*leaf.steps, step)))
     writes.save_last_step(branch.leaf)
@@ -43,7 +43,7 @@ def add_results(caller: Caller, turn_id: str, body: ResultsBody) -> Outcome:
     step = replace(step, results=step.results + _results(body, leaf))
     branch = branch.with_leaf(leaf.with_last_step(step))
     if pending := branch.leaf.pending:
-        job = requests.next_job(branch, leaf.target, leaf.cut)
+        job = composing.next_job(branch, leaf.target, leaf.cut)
         # The request is not due yet. It is composed to refuse now what could not be sent later.
         pipeline.write(job, pipeline.fit(job, len(pending) * pipeline.RESERVED_PER_RESULT))
     writes.save_last_step(branch.leaf)
@@ -59,7 +59,7 @@ def retry(caller: Caller, turn_id: str, body: RetryBody) -> Outcome:
     cut = answered.cut if answered else leaf.record.inherited_cut
     if cut < leaf.cut:
         branch = branches.load(branch.conversation, turn_id, cut)
-    composition = pipeline.compose(requests.next_job(branch, body.target(leaf.target), cut))
+    composition = pipeline.compose(composing.next_job(branch, body.target(leaf.target), cut))
     return _conclude(branch, siblings, leaf, composition)
 
 
@@ -79,8 +79,8 @@ def _continuation(branch: Branch) -> Composition:
     """The next request if one is due, or else the one that was just answered."""
     leaf = branch.leaf
     if leaf.status() == "awaiting_reply":
-        return pipeline.compose(requests.next_job(branch, leaf.target, leaf.cut))
-    return requests.latest(branch)
+        return pipeline.compose(composing.next_job(branch, leaf.target, leaf.cut))
+    return composing.latest(branch)
 
 
 def _conclude(
@@ -111,7 +111,7 @@ def _call(call: CallField) -> Call:
     return Call(call.id or "", call.name, text)
 
 
-def _bound(given: Reply, sent: Sent, branch: Branch) -> Reply:
+def _bound(given: Reply, sent: RequestRecord, branch: Branch) -> Reply:
     """The reply with its place on the branch: its call ids, and the prefix of its reasoning."""
     leaf, native = branch.leaf, given.native
     ids = CallIds(link.turn for link in branch.links if given.calls)

@@ -6,30 +6,30 @@ from dataclasses import replace
 from django.db import transaction
 from django.utils import timezone
 
-from composition import bundles, files, pipeline
-from composition.core import baseline
-from composition.core.choices import Choices
-from composition.core.inputs import Input
-from composition.core.parts import REQUEST, UserText
-from composition.core.placement import action_fault
-from composition.core.plan import Plan
-from composition.core.sequence import History
-from composition.core.turns import Turn
+from composition import bundles, files
 from composition.library import Library
-from composition.pipeline import Job
 from composition.planning import Planner
-from composition.reports import Previous
-from conversations import ancestry, branches, ownership, records, writes
-from conversations.answers import Outcome
-from conversations.branches import Branch
 from conversations.models import Conversation
+from conversations.operations.bodies import EditBody, RegenerateBody, TurnBody
+from conversations.operations.outcomes import Outcome
 from conversations.operations.recording import hold_files, record_of
-from conversations.records import Epoch
-from conversations.schemas import EditBody, RegenerateBody, TurnBody
-from conversations.stored import StoredTurn
-from conversations.values import Values
+from conversations.storage import ancestry, branches, ownership, records, writes
+from conversations.storage.branches import Branch
+from conversations.storage.records import RebaseCounts
+from conversations.storage.stored import StoredTurn
+from conversations.storage.values import Values
+from engine import baseline, pipeline
+from engine.choices import Choices
+from engine.inputs import Input
+from engine.parts import REQUEST, UserText
+from engine.pipeline import Job
+from engine.placement import action_fault
+from engine.plan import Plan
+from engine.problems import Problem
+from engine.reports import Previous
+from engine.sequence import History
+from engine.turns import Turn
 from foundation.callers import Caller
-from foundation.problems import Problem
 
 _NO_INPUT = Input()
 
@@ -102,13 +102,13 @@ class _Growth:
         self.parent = parent
         self.record = records.CONVERSATION.load(conversation.setup)
         self.platform = self.record.platform
-        library, setup = Library(caller.stamp), self.record.setup
-        self.edition = library.edition(conversation.configuration_id, setup.release)
-        self.epoch = Epoch(self.record.rebases, self.edition.latest_rebase)
-        self.was_rebased = self.record.created_in.predates(self.epoch)
+        library, setup = Library(caller.library_state), self.record.setup
+        self.in_force = library.in_force(conversation.configuration_id, setup.release)
+        self.rebases = RebaseCounts(self.record.rebases, self.in_force.latest_rebase)
+        self.was_rebased = self.record.created_in.predates(self.rebases)
         if self.was_rebased:
             setup = replace(setup, system_messages=None)
-        self.planner = Planner(library, self.edition, setup)
+        self.planner = Planner(library, self.in_force, setup)
 
     def inherited(self, source: Branch) -> Choices:
         choices, record = source.choices(), source.leaf.record
@@ -116,13 +116,13 @@ class _Growth:
             choices = replace(choices, platform=self.platform)
         # Other software chose an adopted turn's action, so it may not be on offer here.
         marker = record.marker if record.adopted else None
-        if marker and not action_fault(self.edition, marker, choices.platform):
+        if marker and not action_fault(self.in_force, marker, choices.platform):
             choices = replace(choices, action=marker)
         return choices
 
     def add(self, turn: Turn, choices: Choices) -> Outcome:
         id = str(uuid.uuid4())
-        job, epoch = self._job(replace(turn, source=f"turn:{id}"), choices)
+        job, rebases = self._job(replace(turn, source=f"turn:{id}"), choices)
         composition = pipeline.compose(job)
         conversation, parent = self.conversation, self.parent.leaf if self.parent else None
         values = self.parent.values if self.parent else Values(conversation.id)
@@ -134,21 +134,21 @@ class _Growth:
             depth=parent.depth + 1 if parent else 0,
             bundle=job.plan.bundle.digest,
             created_at=timezone.now(),
-            record=record_of(job.turn, job.plan, values, epoch, job.history.cut),
+            record=record_of(job.turn, job.plan, values, rebases, job.history.cut),
             sent=composition.sent,
         )
         siblings = [*_children(conversation, parent), id]
         self._save(stored, job, values)
         return Outcome(stored, siblings, composition)
 
-    def _job(self, turn: Turn, choices: Choices) -> tuple[Job, Epoch]:
+    def _job(self, turn: Turn, choices: Choices) -> tuple[Job, RebaseCounts]:
         if self.parent is None:
             plan, turn = self._plan_root(turn, choices)
-            return Job(plan, turn, History(), choices.target, end_user=self.user), self.epoch
+            return Job(plan, turn, History(), choices.target, end_user=self.user), self.rebases
         parent, before = self.parent.leaf, self.parent.plan()
-        is_outdated = parent.record.epoch.predates(self.epoch)
+        is_outdated = parent.record.epoch.predates(self.rebases)
         inherited = None if is_outdated else before.baseline
-        plan, turn = self.planner.plan(turn, choices, inherited, self.parent.turn.standing)
+        plan, turn = self.planner.plan(turn, choices, inherited, self.parent.turn.carried)
         history = self.parent.history(parent.cut, with_leaf=True)
         job = Job(
             plan,
@@ -160,7 +160,7 @@ class _Growth:
             end_user=self.user,
             erasures=self.conversation.erasures,
         )
-        return job, self.epoch if is_outdated else parent.record.epoch
+        return job, self.rebases if is_outdated else parent.record.epoch
 
     def _plan_root(self, turn: Turn, choices: Choices) -> tuple[Plan, Turn]:
         texts = None if self.was_rebased else self.record.imported_baseline

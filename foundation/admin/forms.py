@@ -6,7 +6,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.text import normalize_newlines
 
-from foundation import history, jsontext
+from engine import jsontext
+from foundation import history
 from foundation.admin import differences
 
 if TYPE_CHECKING:

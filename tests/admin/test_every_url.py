@@ -118,7 +118,7 @@ def test_anonymous_visitors_are_sent_to_the_login(urls):
 @pytest.mark.parametrize("role", ["viewer", "editor", "operator", "superuser"])
 def test_pages_show_markup_as_text_label_their_fields_and_change_nothing(request, urls, role):
     visitor = request.getfixturevalue(f"as_{role}")
-    stamp = LibraryRevision.stamp()
+    library_state = LibraryRevision.library_state()
     for url in urls.values():
         response = visitor.get(url, {"q": MARKUP} if url.endswith("snippet/") else {})
         assert response.status_code < 500, url
@@ -126,7 +126,7 @@ def test_pages_show_markup_as_text_label_their_fields_and_change_nothing(request
             html = BeautifulSoup(response.content, "html.parser")
             assert not html.select("xss, [onload]"), url
             assert unlabelled_fields(html) == [], url
-    assert LibraryRevision.stamp() == stamp
+    assert LibraryRevision.library_state() == library_state
 
 
 @pytest.mark.parametrize(
@@ -144,14 +144,14 @@ def test_each_role_opens_just_its_pages(request, urls, role, writes):
 @pytest.mark.parametrize(("role", "writes"), [("viewer", ()), ("editor", ("snippets_",))])
 def test_posts_beyond_a_role_change_nothing(request, urls, records, role, writes):
     visitor = request.getfixturevalue(f"as_{role}")
-    stamp = LibraryRevision.stamp()
+    library_state = LibraryRevision.library_state()
     data = {"post": "yes", "_save": "", "identifier": "new", "label": "staging", "release": 1}
     data["_selected_action"] = [records[name].pk for name in records if name.startswith(LIBRARY)]
     for name, url in urls.items():
         for action in ("delete_selected", "hide") if not name.startswith(writes) else ():
             status = visitor.post(url, data | {"action": action}).status_code
             assert status == 403 if name.endswith(FOR_OPERATORS) else status < 500, url
-    assert LibraryRevision.stamp() == stamp
+    assert LibraryRevision.library_state() == library_state
 
 
 def test_staff_without_permissions_learn_nothing_of_the_library(urls):

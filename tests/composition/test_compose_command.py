@@ -4,7 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from foundation.problems import Problem
+from engine.problems import Problem
 from tests.chats import compose
 from tests.desk import BASE, desk, user
 

@@ -13,8 +13,8 @@ from PIL import Image
 from pypdf import PdfWriter
 
 from composition.media import Inspected, inspect
-from foundation import limits
-from foundation.problems import Problem
+from engine import limits
+from engine.problems import Problem
 
 FORMATS = ["PNG", "JPEG", "GIF", "WEBP"]
 

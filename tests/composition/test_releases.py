@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 
 from composition import bundles, releases
 from composition.models import Configuration, Label, Rebase, Release
-from foundation.problems import Problem
+from engine.problems import Problem
 
 
 @pytest.fixture

@@ -22,9 +22,9 @@ def authenticate(client):
 
 def test_one_query_finds_the_account_and_the_librarys_stamp(service, django_assert_num_queries):
     Snippet.objects.create(identifier="new")
-    stamp = LibraryRevision.stamp()
+    library_state = LibraryRevision.library_state()
     with django_assert_num_queries(1):
-        assert authenticate(service) == (service.user, Caller(service.user.pk, stamp, None))
+        assert authenticate(service) == (service.user, Caller(service.user.pk, library_state, None))
 
 
 def test_only_a_digest_and_a_prefix_are_stored(service):

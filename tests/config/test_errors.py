@@ -10,8 +10,8 @@ from rest_framework import exceptions
 from config.http.errors import handle_exception
 from config.http.logs import JSONFormatter
 from conversations.models import Conversation
-from foundation import limits
-from foundation.problems import Problem
+from engine import limits
+from engine.problems import Problem
 
 COMPOSE = "/api/v1/compose/"
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from composition.models import Configuration
 from config.access.models import Key
-from foundation.problems import Problem
+from engine.problems import Problem
 
 pytestmark = pytest.mark.django_db
 

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from composition.models import Configuration
-from foundation import limits
+from engine import limits
 
 SIZE = 100_000  # bytes: a long chat, of about 25,000 tokens
 NOISE = 3  # quadratic growth would be ten times too much

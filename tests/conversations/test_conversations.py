@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 
 from conversations.models import Conversation
-from foundation import limits
+from engine import limits
 from tests.chats import Chat, call, pages, refused, send
 from tests.desk import BASE, R1, U1, U2, U3, desk
 

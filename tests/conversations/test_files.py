@@ -8,7 +8,7 @@ from pypdf import PdfWriter
 
 from composition import files
 from composition.models import Assistant
-from foundation import limits
+from engine import limits
 from tests.chats import Chat, refused, send
 from tests.desk import (
     ALPHA,

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import Field
 
-from foundation.problems import Problem
+from engine.problems import Problem
 from foundation.schemas import Schema, validated
 
 

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from composition import stateless
 from composition.schemas.fields import ComposeBody
-from foundation import jsontext
+from engine import jsontext
 from foundation.schemas import validated
 
 

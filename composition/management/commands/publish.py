@@ -6,8 +6,8 @@ from django.db import transaction
 from composition import releases
 from composition.models import Configuration, Release
 from composition.models.releases import PRODUCTION
-from foundation import jsontext
-from foundation.problems import suggestion
+from engine import jsontext
+from engine.problems import suggestion
 
 
 class Command(BaseCommand):

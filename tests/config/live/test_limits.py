@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from foundation import limits
+from engine import limits
 from tests.config.live.chats import BASE_PROMPT, HELLO, post, texts
 
 MEMORY_CAP = 768 * limits.MEGABYTE

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from composition.schemas.answers import WARNING_CODES
-from conversations.answer_schemas import ComposedTurn, Conversation
+from conversations.api.answer_schemas import ComposedTurn, Conversation
 from tests.config.openapi.conftest import upload
 from tests.config.openapi.document import OPERATIONS, SCHEMA, TEXT
 from tests.deployments import ROOT

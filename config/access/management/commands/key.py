@@ -9,7 +9,7 @@ from django.utils import timezone
 from composition.models import Configuration
 from config.access.models import Key, digest_of
 from config.access.roles import ROLES, account_named, role_of
-from foundation.problems import suggestion
+from engine.problems import suggestion
 
 _MOST_DAYS = 36_500
 _WHICH = "Its prefix from 'key list', the whole key, or an account's name for all of its keys."

@@ -1,0 +1,1 @@
+"""The routes of conversations and turns, and their answers."""

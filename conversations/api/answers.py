@@ -1,0 +1,117 @@
+"""Conversations and turns as the API shows them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db.models import Q
+
+from composition.schemas.content import content_json
+from conversations import models
+from conversations.operations.outcomes import Outcome
+from conversations.storage import records
+from conversations.storage.stored import StoredTurn
+from engine.inputs import Step
+from engine.parts import Call
+
+Json = dict[str, Any]
+
+
+def written(outcome: Outcome) -> Json:
+    answer = _turn(outcome.turn, outcome.siblings, sealed=False) | outcome.composition.answer
+    return answer if outcome.awaits_reply else answer | {"request": None}
+
+
+def conversation(row: models.Conversation) -> Json:
+    record = records.CONVERSATION.load(row.setup)
+    setup = record.setup
+    return {
+        "id": str(row.id),
+        "head": str(row.head_id) if row.head_id else None,
+        "configuration": row.configuration_id,
+        "release": setup.release,
+        "assistant": setup.assistant,
+        "variables": setup.variables,
+        "system_prompt": setup.system_prompt,
+        "snippets": list(setup.snippets),
+        "platform": record.platform or None,
+        "user": row.user or None,
+        "title": row.title,
+        "metadata": row.metadata,
+        "created_at": _time(row.created_at),
+        "active_at": _time(row.active_at),
+    }
+
+
+def turns(rows: Sequence[models.Turn]) -> list[Json]:
+    """Turns of one conversation, in two queries however many they are."""
+    if not rows:
+        return []
+    steps = defaultdict(list)
+    step_rows = models.Step.objects.filter(turn__in=rows).order_by("number")
+    for turn_id, record in step_rows.values_list("turn_id", "record"):
+        steps[turn_id].append(record)
+    stored = [StoredTurn.of(row, steps[row.id]) for row in rows]
+    family = children(stored[0].conversation, {t.parent for t in stored} | {t.id for t in stored})
+    return [_turn(turn, family[turn.parent], sealed=turn.id in family) for turn in stored]
+
+
+def children(conversation: str, parents: set[str | None]) -> dict[str | None, list[str]]:
+    """The children of those of these turns that have any, oldest first. None has the roots."""
+    wanted = Q(parent_id__in=parents - {None})
+    if None in parents:
+        wanted |= Q(conversation_id=conversation, parent=None)
+    found: dict[str | None, list[str]] = {}
+    rows = models.Turn.objects.filter(wanted).order_by("number")
+    for id, parent in rows.values_list("id", "parent_id"):
+        found.setdefault(str(parent) if parent else None, []).append(str(id))
+    return found
+
+
+def _turn(turn: StoredTurn, siblings: list[str], *, sealed: bool) -> Json:
+    record, given = turn.record, turn.record.input
+    return {
+        "id": turn.id,
+        "conversation": turn.conversation,
+        "parent": turn.parent,
+        "siblings": siblings,
+        "created_at": _time(turn.created_at),
+        "status": turn.status(sealed=sealed),
+        "input": {
+            "content": content_json(given.content),
+            "task_results": [asdict(result) for result in given.task_results],
+            "files": list(given.files),
+        },
+        "facets": list(record.facets),
+        "action": asdict(record.marker) if record.marker else None,
+        "steps": [_step(step.step) for step in turn.steps],
+        "step": len(turn.steps),
+        "text": turn.steps[-1].step.reply.text if turn.steps else None,
+        "tool_calls": [_call(call) for call in turn.pending],
+    }
+
+
+def _step(step: Step) -> Json:
+    reply, given = step.reply, {result.id: result for result in step.results}
+    results = (given[call.id] for call in reply.calls if call.id in given)
+    return {
+        "text": reply.text,
+        "tool_calls": [_call(call) for call in reply.calls],
+        "finish": reply.finish,
+        "usage": asdict(reply.usage) if reply.usage else None,
+        "results": [
+            {"id": result.id, "content": content_json(result.content), "is_error": result.is_error}
+            for result in results
+        ],
+    }
+
+
+def _call(call: Call) -> Json:
+    shown = {"id": call.id, "name": call.name, "arguments": call.parsed or {}}
+    return shown if call.parsed is not None else shown | {"invalid_arguments": call.arguments}
+
+
+def _time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

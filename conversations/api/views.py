@@ -1,0 +1,237 @@
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from composition.schemas.answers import Composition
+from composition.signals import composed
+from conversations.api import answer_schemas, answers, idempotency
+from conversations.api.answer_schemas import ComposedTurn
+from conversations.api.idempotency import Written
+from conversations.api.pagination import ByActivity, ByCreation
+from conversations.models import Conversation
+from conversations.operations import composing, conversations, erasure, snapshots, steps, turns
+from conversations.operations.bodies import (
+    ConversationBody,
+    ConversationChange,
+    EditBody,
+    RebaseBody,
+    RegenerateBody,
+    ReplyBody,
+    ResultsBody,
+    RetryBody,
+    TurnBody,
+)
+from conversations.operations.outcomes import Outcome
+from conversations.signals import replied
+from conversations.storage import ancestry, branches, ownership
+from engine.problems import Problem, pointer_to, suggestion
+from foundation.schemas import Schema, validated
+from foundation.views import caller_of, json_response
+
+Handler = TypeVar("Handler", bound=Callable[..., HttpResponse])
+
+_IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    {"type": "string", "pattern": "^[ -~]+$", "maxLength": idempotency.MAX_LENGTH},
+    OpenApiParameter.HEADER,
+    description="For 24 hours, a repeat of a success with this key gets the same answer.",
+)
+_USER = OpenApiParameter("user", description="Only this end user's.")
+_LEAF = OpenApiParameter("leaf", UUID, description="Only the branch that ends in this turn.")
+
+
+def _post(
+    name: str, body: type[Schema], answer: type[Any], status: int = 200
+) -> Callable[[Handler], Handler]:
+    """Describes a route that runs through `_write`."""
+    return extend_schema(name, [_IDEMPOTENCY_KEY], request=body, responses={status: answer})
+
+
+def _write(request: Request, write: Callable[[], Written], status: int = 200) -> HttpResponse:
+    """Runs a POST, once for its idempotency key if it has one."""
+    key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+    if key is None:
+        result: Written | answers.Json = write()
+    else:
+        result = idempotency.once(caller_of(request), key, [request.path, request.data], write)
+    if isinstance(result, Outcome):
+        _announce(result)
+        result = answers.written(result)
+    elif isinstance(result, Conversation):
+        result = answers.conversation(result)
+    return json_response(result, status)
+
+
+def _announce(outcome: Outcome) -> None:
+    if outcome.reply and outcome.reply.usage:
+        format = outcome.composition.sent.format
+        replied.send(Outcome, format=format, usage=asdict(outcome.reply.usage))
+    if outcome.awaits_reply:
+        composed.send(Outcome, report=outcome.composition.answer["report"])
+
+
+def _filter(request: Request, name: str) -> str | None:
+    """A list's one filter. Ignoring a misspelt one would show a user everyone's conversations."""
+    known = (name, "cursor", "limit")
+    for given in request.query_params:
+        if given not in known:
+            raise Problem.at(pointer_to(given), "Unknown parameter." + suggestion(given, known))
+    return request.query_params.get(name)
+
+
+class ConversationsView(GenericAPIView[Any]):
+    pagination_class = ByActivity
+    filter_backends = ()
+
+    @extend_schema("conversations_list", [_USER], responses=answer_schemas.Conversation)
+    def get(self, request: Request) -> HttpResponse:
+        """Lists your conversations, most recently active first."""
+        found = ownership.conversations_of(caller_of(request))
+        if (user := _filter(request, "user")) is not None:
+            found = found.filter(user=user)
+        page = self.paginate_queryset(found) or []
+        return self.get_paginated_response([answers.conversation(row) for row in page])
+
+    @_post("conversations_create", ConversationBody, answer_schemas.Conversation, 201)
+    def post(self, request: Request) -> HttpResponse:
+        """Starts a conversation, or adopts an existing chat."""
+        body = validated(ConversationBody, request.data)
+        return _write(request, lambda: conversations.create(caller_of(request), body), 201)
+
+
+class ConversationView(APIView):
+    @extend_schema(responses=answer_schemas.Conversation)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return Response(answers.conversation(ownership.conversation(caller_of(request), str(id))))
+
+    @extend_schema(request=ConversationChange, responses=answer_schemas.Conversation)
+    def patch(self, request: Request, id: UUID) -> HttpResponse:
+        body = validated(ConversationChange, request.data)
+        return Response(
+            answers.conversation(conversations.change(caller_of(request), str(id), body))
+        )
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> HttpResponse:
+        erasure.delete(caller_of(request), str(id))
+        return Response(status=204)
+
+
+class RebaseView(APIView):
+    @_post("conversations_rebase", RebaseBody, answer_schemas.Conversation)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Makes the next turn build a new baseline, with any baseline fields changed."""
+        body = validated(RebaseBody, request.data)
+        return _write(request, lambda: conversations.rebase(caller_of(request), str(id), body))
+
+
+class TurnsView(GenericAPIView[Any]):
+    pagination_class = ByCreation
+    filter_backends = ()
+
+    @extend_schema("turns_list", [_LEAF], responses=answer_schemas.Turn)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Lists the tree's turns, oldest first, or with `leaf` one branch from its root."""
+        found = ownership.conversation(caller_of(request), str(id)).turns.all()
+        if (given := _filter(request, "leaf")) is not None:
+            leaf = _uuid(given)
+            if not found.filter(id=leaf).exists():
+                raise Problem("not_found", f"This conversation has no turn '{leaf}'.")
+            found = found.filter(id__in=ancestry.ids(leaf))
+        return self.get_paginated_response(answers.turns(self.paginate_queryset(found) or []))
+
+    @_post("turns_create", TurnBody, ComposedTurn, 201)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Adds a turn and composes its request."""
+        body = validated(TurnBody, request.data)
+        return _write(request, lambda: turns.add(caller_of(request), str(id), body), 201)
+
+
+def _uuid(text: str) -> str:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        raise Problem.at("/leaf", "?leaf= takes the id of a turn.") from None
+
+
+class TurnView(APIView):
+    @extend_schema(responses=answer_schemas.Turn)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        conversation = ownership.conversation_with(caller_of(request), str(id))
+        for turn in answers.turns(list(conversation.turns.filter(id=id))):
+            return Response(turn)
+        raise Problem("not_found", "The conversation has just been deleted.")
+
+
+class RequestView(APIView):
+    @extend_schema("turns_request", responses=Composition)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """The turn's latest request, rebuilt from what it recorded."""
+        branch = branches.load(ownership.conversation_with(caller_of(request), str(id)), str(id))
+        return Response(composing.latest(branch).answer)
+
+
+class SnapshotView(APIView):
+    @extend_schema("turns_snapshot", responses=snapshots.Snapshot)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """The turn's baseline and its whole branch, as a snapshot."""
+        conversation = ownership.conversation_with(caller_of(request), str(id))
+        branch = branches.load(conversation, str(id), cut=0)
+        whole = branch.history(0, with_leaf=True).turns
+        return Response(snapshots.write(branch.plan().baseline_parts, whole))
+
+
+class ReplyView(APIView):
+    @_post("turns_reply", ReplyBody, ComposedTurn)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Stores the model's reply."""
+        body = validated(ReplyBody, request.data)
+        return _write(request, lambda: steps.reply(caller_of(request), str(id), body))
+
+
+class ToolResultsView(APIView):
+    @_post("turns_tool_results", ResultsBody, ComposedTurn)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Stores tool results. With the last of them comes the next request."""
+        body = validated(ResultsBody, request.data)
+        return _write(request, lambda: steps.add_results(caller_of(request), str(id), body))
+
+
+class RetryView(APIView):
+    @_post("turns_retry", RetryBody, ComposedTurn)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Composes the awaited request again, for another format, model or window."""
+        body = validated(RetryBody, request.data)
+        return _write(request, lambda: steps.retry(caller_of(request), str(id), body))
+
+
+class EditView(APIView):
+    @_post("turns_edit", EditBody, ComposedTurn, 201)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Adds a sibling with other input."""
+        body = validated(EditBody, request.data)
+        return _write(request, lambda: turns.replace_turn(caller_of(request), str(id), body), 201)
+
+
+class RegenerateView(APIView):
+    @_post("turns_regenerate", RegenerateBody, ComposedTurn, 201)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Adds a sibling with the same input."""
+        body = validated(RegenerateBody, request.data)
+        return _write(request, lambda: turns.replace_turn(caller_of(request), str(id), body), 201)
+
+
+class UserView(APIView):
+    @extend_schema("users_erase", responses={204: None})
+    def delete(self, request: Request, user: str) -> HttpResponse:
+        """Erases an end user's conversations and files."""
+        erasure.erase_user(caller_of(request), user)
+        return Response(status=204)

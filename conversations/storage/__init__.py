@@ -1,0 +1,1 @@
+"""How turns are stored, and how a branch is read back."""

@@ -1,0 +1,105 @@
+"""The JSON in the text columns of conversations, turns and steps.
+
+This is stored data: a field is never renamed, a new one needs a default, and a default never
+changes, because fields at their default are not written.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from engine.baseline import Setup
+from engine.choices import Action, Target
+from engine.inputs import Input, Step
+from engine.model_settings import Settings
+from engine.parts import Notice, UserText
+from engine.reports import RequestRecord
+
+T = TypeVar("T")
+
+
+class Codec(Generic[T]):
+    def __init__(self, kind: Any) -> None:
+        self._adapter: TypeAdapter[T] = TypeAdapter(kind)
+
+    def dump(self, value: T) -> str:
+        return self._adapter.dump_json(value, exclude_defaults=True).decode()
+
+    def load(self, text: str) -> T:
+        return self._adapter.validate_json(text)
+
+
+@dataclass(frozen=True)
+class RebaseCounts:
+    """How far rebasing had got when a baseline was built."""
+
+    conversation: int = 0
+    configuration: int = 0
+
+    def predates(self, other: "RebaseCounts") -> bool:
+        return self.conversation < other.conversation or self.configuration < other.configuration
+
+
+@dataclass(frozen=True)
+class ConversationRecord:
+    setup: Setup
+    platform: str = ""
+    rebases: int = 0
+    platform_set_by: int = 0  # the rebase that last gave a platform
+    # What an adopted chat brought along holds for new roots too, until the next rebase.
+    created_in: RebaseCounts = RebaseCounts()
+    imported_baseline: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class References:
+    """Digests of a turn's shared values. An empty value has none."""
+
+    baseline: str = ""
+    variables: str = ""
+    tools: str = ""
+    output_schema: str = ""
+    standing: str = ""  # the directives of the facets that are on
+    imported: str = ""
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    # What the turn added.
+    input: Input
+    directives: tuple[UserText, ...] = ()
+    marker: Action | None = None
+    reminders: tuple[UserText, ...] = ()
+    adopted: bool = False
+    # What the caller chose.
+    selected: tuple[str, ...] = ()
+    platform: str = ""
+    target: Target = field(default_factory=Target)
+    settings: Settings = field(default_factory=lambda: Settings())
+    tool_choice: str | None = None
+    explain: bool = False
+    strict: bool = False
+    # What came of that, and of the library.
+    references: References = References()
+    release: int | None = None
+    epoch: RebaseCounts = RebaseCounts()
+    facets: tuple[str, ...] = ()  # the normal ones in effect
+    in_effect: tuple[str, ...] = ()
+    imported_count: int = 0
+    withdrawn: tuple[str, ...] = ()
+    baseline_stale: bool = False
+    notices: tuple[Notice, ...] = ()
+    inherited_cut: int = 0
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    step: Step
+    sent: RequestRecord | None = None  # the request that it answers; None in an adopted chat
+
+
+CONVERSATION: Codec[ConversationRecord] = Codec(ConversationRecord)
+TURN: Codec[TurnRecord] = Codec(TurnRecord)
+STEP: Codec[StepRecord] = Codec(StepRecord)
+REQUEST: Codec[RequestRecord] = Codec(RequestRecord)

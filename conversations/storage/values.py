@@ -1,0 +1,89 @@
+"""Values that many turns share. A conversation stores each once, under its digest."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from conversations.models import SharedValue
+from conversations.storage.records import Codec, References
+from engine import jsontext
+from engine.baseline import Baseline
+from engine.choices import Tool
+from engine.limits import MEGABYTE
+from engine.parts import UserText
+from engine.problems import Problem
+from foundation.caches import Cache
+
+# For each field of `References`: how the value is stored, and what an empty digest stands for.
+_KINDS: dict[str, tuple[Codec[Any], Any]] = {
+    "baseline": (Codec(Baseline), None),
+    "variables": (Codec(dict[str, str]), {}),
+    "tools": (Codec(tuple[Tool, ...]), ()),
+    "output_schema": (Codec(dict[str, Any]), None),
+    "standing": (Codec(dict[str, tuple[UserText, ...]]), {}),
+    "imported": (Codec(tuple[UserText, ...]), ()),
+}
+
+_cache: Cache[Any] = Cache(12 * MEGABYTE)
+
+
+class Values:
+    """One conversation's shared values, for the length of one operation."""
+
+    def __init__(self, conversation_id: UUID) -> None:
+        self._conversation_id = conversation_id
+        self._values: dict[tuple[str, str], Any] = {}  # all known to be stored, or about to be
+        self._unsaved: dict[str, str] = {}
+
+    def fetch(self, wanted: Iterable[tuple[str, str]]) -> None:
+        """Makes (kind, digest) pairs available to `get`, in at most one query."""
+        missing = set()
+        for key in wanted:
+            if key[1] and key not in self._values:
+                if (value := _cache.get(key)) is None:
+                    missing.add(key)
+                else:
+                    self._values[key] = value
+        if not missing:
+            return
+        rows = SharedValue.objects.filter(
+            conversation_id=self._conversation_id, digest__in={digest for _, digest in missing}
+        )
+        contents = dict(rows.values_list("digest", "content"))
+        for kind, digest in missing:
+            if digest not in contents:
+                raise Problem("not_found", "The conversation has just been deleted.")
+            self._keep(kind, digest, _KINDS[kind][0].load(contents[digest]), contents[digest])
+
+    def get(self, kind: str, digest: str) -> Any:
+        return self._values[kind, digest] if digest else _KINDS[kind][1]
+
+    def refer(self, **values: Any) -> References:
+        """The digests of these values. Those that are new are written by `save`."""
+        known = {id(value): digest for (_, digest), value in self._values.items()}
+        digests = {}
+        for kind, value in values.items():
+            if value != _KINDS[kind][1]:
+                digests[kind] = known.get(id(value)) or self._add(kind, value)
+        return References(**digests)
+
+    def save(self) -> None:
+        rows = [
+            SharedValue(conversation_id=self._conversation_id, digest=digest, content=content)
+            for digest, content in self._unsaved.items()
+        ]
+        if rows:
+            # Another branch may have stored the same value.
+            SharedValue.objects.bulk_create(rows, ignore_conflicts=True)
+
+    def _add(self, kind: str, value: Any) -> str:
+        content = _KINDS[kind][0].dump(value)
+        digest = jsontext.digest(content.encode())
+        if (kind, digest) not in self._values:
+            self._unsaved[digest] = content
+            self._keep(kind, digest, value, content)
+        return digest
+
+    def _keep(self, kind: str, digest: str, value: Any, content: str) -> None:
+        self._values[kind, digest] = value
+        _cache.put((kind, digest), value, 1000 + 4 * len(content))

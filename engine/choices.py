@@ -1,0 +1,66 @@
+"""What a caller chooses for one turn."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine import jsontext
+from engine.bundle import Bundle
+from engine.lazy import cached_property
+from engine.model_settings import Settings
+from engine.parts import FRAME_TOKENS
+from engine.tokens import text_tokens
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    strict: bool = False
+
+    @cached_property
+    def json(self) -> str:
+        return jsontext.as_text([self.name, self.description, self.parameters, self.strict])
+
+    @cached_property
+    def tokens(self) -> int:
+        return 3 * FRAME_TOKENS + text_tokens(self.json)
+
+
+@dataclass(frozen=True)
+class Action:
+    """An action as it is stored: no text."""
+
+    identifier: str
+    args: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Overrides of the configuration's own values."""
+
+    format: str | None = None
+    model: str | None = None
+    context_window: int | None = None
+
+    def resolved(self, bundle: Bundle) -> tuple[str, str]:
+        """The format and the model."""
+        return self.format or bundle.format, self.model or bundle.model
+
+
+@dataclass(frozen=True)
+class Choices:
+    facets: tuple[str, ...] = ()
+    platform: str = ""
+    tools: tuple[Tool, ...] = ()
+    target: Target = Target()
+    action: Action | None = None
+    settings: Settings = field(default_factory=lambda: Settings())
+    tool_choice: str | None = None
+    output_schema: dict[str, Any] | None = None
+    explain: bool = False
+    strict: bool = False
+
+    def sticky(self) -> "Choices":
+        """What a child turn inherits."""
+        return Choices(self.facets, self.platform, self.tools, self.target)

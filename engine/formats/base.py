@@ -1,0 +1,142 @@
+"""What every format is given, what it returns, and the rules that they all keep."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, NoReturn
+
+from engine import jsontext
+from engine.choices import Tool
+from engine.fit import Limits
+from engine.formats.reading import Node
+from engine.model_settings import Settings
+from engine.parts import Call, Media, Native, Notice, Part, Reply, Result, SystemText, UserText
+from engine.problems import Problem
+
+Json = dict[str, Any]
+Spoken = UserText | Media | Reply | Result
+
+# Messages that nobody wrote, where a format needs one. docs/formats.md lists them.
+ASSISTANT_FILLER = "(no reply)"
+USER_FILLER = "(continue)"
+
+FREE_CHOICES = ("auto", "none")
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str
+    settings: Settings
+    tools: Sequence[Tool]
+    tool_choice: str | None
+    output_schema: Json | None
+    extra_body: Json
+    cache_key: str
+
+
+class Written(NamedTuple):
+    body: Json
+    prefix: str  # the digest that a reply to this body is bound to
+    replayed: list[Reply]  # the replies whose reasoning was sent
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    write: Callable[[Sequence[Part], Options], Written]
+    recognises: Callable[[Json], bool]
+    read: Callable[[Node], Reply]
+    limits: Callable[[int], Limits]  # for a context window
+
+
+@dataclass
+class Wire:
+    """The items of a request as they are written, under a running digest.
+
+    Providers bind reasoning to exactly what preceded it. Hashing the written items, rather than
+    listing what may change them, makes that check right for every cause.
+    """
+
+    format: str
+    head: Any  # the system text and the tools
+    items: list[Any] = field(default_factory=list)
+    replayed: list[Reply] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._hash = hashlib.sha256(jsontext.dumps(self.head))
+        self._hashed = 0
+
+    def digest(self) -> str:
+        if self._hashed < len(self.items):
+            # Without the brackets, so that it does not matter in how many goes items are hashed.
+            self._hash.update(memoryview(jsontext.dumps(self.items[self._hashed :]))[1:-1])
+            self._hash.update(b",")
+            self._hashed = len(self.items)
+        return self._hash.hexdigest()[:32]
+
+    def native(self, reply: Reply) -> Native | None:
+        return reply.native if reply.native and reply.native.format == self.format else None
+
+    def admits_reasoning(self, reply: Reply) -> bool:
+        """Whether the reply's reasoning may be written next. If so, the caller must write it."""
+        native = self.native(reply)
+        if native and native.has_reasoning and native.prefix == self.digest():
+            self.replayed.append(reply)
+            return True
+        return False
+
+
+def split(parts: Sequence[Part]) -> tuple[list[str], list[Spoken]]:
+    """The system messages, and all that follows. The prompt and its snippets are one message."""
+    system: list[list[str]] = []
+    for part in parts:
+        if not isinstance(part, SystemText):
+            break
+        if system and part.kind in ("prompt", "snippet"):
+            system[-1].append(part.text)
+        else:
+            system.append([part.text])
+    spoken = [part for part in parts if not isinstance(part, SystemText)]
+    return ["\n\n".join(texts) for texts in system], spoken
+
+
+def with_pauses_resumed(parts: Sequence[Spoken]) -> Iterator[Spoken]:
+    """Only Anthropic resumes a paused reply. The others are asked to go on."""
+    paused = None
+    for part in parts:
+        if paused and isinstance(part, Reply):
+            yield UserText("directive", USER_FILLER, paused.source)
+        paused = part if isinstance(part, Reply) and part.finish == "paused" else None
+        yield part
+    if paused:
+        yield UserText("directive", USER_FILLER, paused.source)
+
+
+def is_blank(text: str) -> bool:
+    return not text or text.isspace()
+
+
+def call_id(call: Call, legal: re.Pattern[str]) -> str:
+    own = call.alias or call.id
+    return own if legal.fullmatch(own) else "call_" + jsontext.digest(own.encode())[:24]
+
+
+_LEGAL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+def call_name(call: Call) -> str:
+    """Declared tools have legal names, but a model may invent one that a provider refuses."""
+    if _LEGAL_NAME.fullmatch(call.name):
+        return call.name
+    return ("_" + re.sub(r"[^A-Za-z0-9_-]", "_", call.name))[:64]
+
+
+def labelled_error(result: Result) -> str:
+    """For formats that have no flag for a failed call."""
+    return f"Error: {result.text}" if result.is_error else result.text
+
+
+def refuse(format: str, what: str) -> NoReturn:
+    raise Problem("unsupported_content", f"The format '{format}' cannot carry {what}.")

@@ -1,0 +1,101 @@
+"""Reading a provider's JSON, which may have any shape, with errors that point at the fault."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from engine import jsontext
+from engine.parts import Call, Finish, Usage
+from engine.problems import Problem, pointer_to
+from engine.tokens import text_tokens
+
+_MAX_COUNT = 10**9
+# Tool arguments and results belong to the caller: their keys and nulls are data.
+OPAQUE_KEYS = frozenset({"input", "args", "arguments", "response", "input_schema"})
+# Request types require these keys, or replies always hold them, even when they are null.
+_NULLABLE_KEYS = frozenset(
+    {"title", "document_title", "page_age", "code", "outputs", "result", "caption", "thumbnail_url"}
+)
+_SEALED_CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Node:
+    """A value in the response. A null or missing one reads as empty."""
+
+    value: Any
+    pointer: str
+
+    def __getitem__(self, key: str) -> "Node":
+        return Node(self.object().get(key), self.pointer + pointer_to(key))
+
+    def __iter__(self) -> Iterator["Node"]:
+        items = self._as(list, "a list")
+        return (Node(item, f"{self.pointer}/{index}") for index, item in enumerate(items))
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def object(self) -> dict[str, Any]:
+        return self._as(dict, "an object")  # type: ignore[no-any-return]
+
+    def text(self) -> str:
+        return self._as(str, "text")  # type: ignore[no-any-return]
+
+    def required_text(self) -> str:
+        return self.text() or self.refuse("This field is required.")
+
+    def count(self) -> int:
+        """Usage is only advice, so a figure that makes no sense counts as none."""
+        is_number = isinstance(self.value, int | float)
+        return int(self.value) if is_number and 0 <= self.value <= _MAX_COUNT else 0
+
+    def arguments(self) -> str:
+        """A call's arguments as JSON text, whether they came as text or as a value."""
+        if isinstance(self.value, str):
+            return self.value
+        return "{}" if self.value is None else jsontext.as_text(self.value)
+
+    def refuse(self, detail: str) -> NoReturn:
+        raise Problem.at(self.pointer, detail)
+
+    def refuse_call(self) -> NoReturn:
+        detail = f"Only function calls can be answered, and this is a '{self['type'].text()}'."
+        raise Problem.at(self.pointer, detail, "unsupported_content")
+
+    def refuse_result(self) -> NoReturn:
+        self.refuse("A tool's result is no part of a reply. Post it to `tool-results/`.")
+
+    def _as(self, kind: type, name: str) -> Any:
+        if self.value is None:
+            return kind()
+        return self.value if isinstance(self.value, kind) else self.refuse(f"This must be {name}.")
+
+
+def without_nulls(value: Any) -> Any:
+    """The SDKs' dumps add a null for every unset field, which providers refuse in requests."""
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: item if key in OPAQUE_KEYS else without_nulls(item)
+        for key, item in value.items()
+        if item is not None or key in _NULLABLE_KEYS
+    }
+
+
+def finish_with(calls: list[Call], finish: Finish) -> Finish:
+    """Servers disagree on the reason that goes with tool calls, so the calls decide."""
+    return "tool_calls" if calls and finish in ("stop", "paused") else finish
+
+
+def reasoning_tokens(usage: Usage | None, texts: Iterable[str], sealed: Iterable[str]) -> int:
+    """What reasoning weighs when it is sent back. Unless reported, its encrypted size tells."""
+    reported = usage.reasoning_tokens if usage else 0
+    hidden = reported or sum(map(len, sealed)) // _SEALED_CHARACTERS_PER_TOKEN
+    return max(hidden, sum(map(text_tokens, texts)))
+
+
+def json_tokens(items: list[Any]) -> int:
+    return text_tokens(jsontext.as_text(items)) if items else 0

@@ -1,0 +1,43 @@
+"""What users and tools put into a turn, exactly as it was given."""
+
+from dataclasses import dataclass
+
+from engine.parts import File, Reply, UserText
+
+Content = str | tuple[str | File, ...]
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Input:
+    content: Content | None = None
+    task_results: tuple[TaskResult, ...] = ()
+    files: tuple[str, ...] = ()
+
+    @property
+    def is_blank(self) -> bool:
+        pieces = [*pieces_of(self.content), *(result.text for result in self.task_results)]
+        return not self.files and not any(isinstance(p, File) or p.strip() for p in pieces)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str
+    content: Content
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    reply: Reply
+    results: tuple[ToolResult, ...] = ()  # in the order in which they arrived
+    reminders: tuple[UserText, ...] = ()  # system messages that followed it in an adopted chat
+
+
+def pieces_of(content: Content | None) -> tuple[str | File, ...]:
+    return (content,) if isinstance(content, str) else content or ()

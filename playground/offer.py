@@ -1,0 +1,94 @@
+"""What there is to choose from, once a configuration and its release are chosen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from composition.library import Library
+from composition.models import Assistant, Configuration, Label, Release
+from composition.models.releases import DRAFT, PRODUCTION
+from engine import limits
+from engine.bundle import BundleInForce, Facet
+from engine.problems import Problem
+from engine.variables import placeholders
+from snippets.models import Snippet
+
+Options = list[tuple[str, str]]
+
+_RELEASES = 20
+_SUGGESTIONS = 500
+_ABOUT_THE_FACET = ("facet_display_name", "facet_tools_list")
+
+
+def configurations() -> Options:
+    active = Configuration.objects.filter(is_active=True).order_by("name", "identifier")
+    return list(active.values_list("identifier", "name"))
+
+
+def assistants() -> Options:
+    return list(Assistant.objects.order_by("name", "identifier").values_list("identifier", "name"))
+
+
+def releases(configuration: str) -> Options:
+    labels = Label.objects.filter(configuration__identifier=configuration).exclude(name=PRODUCTION)
+    published = Release.objects.filter(configuration__identifier=configuration)
+    numbers = published.order_by("-number").values_list("number", flat=True)[:_RELEASES]
+    return [
+        ("", "As services get it"),
+        (DRAFT, "Draft: the latest edits"),
+        *((name, f"Label {name}") for name in sorted(labels.values_list("name", flat=True))),
+        *((str(number), f"Release {number}") for number in numbers),
+    ]
+
+
+def recent_snippets() -> Options:
+    """Those changed last, which are the ones that somebody wants to try."""
+    latest = Snippet.objects.live().order_by("-updated_at")[:_SUGGESTIONS]
+    return list(latest.values_list("identifier", "name"))
+
+
+@dataclass(frozen=True)
+class Offer:
+    library: Library
+    in_force: BundleInForce | None  # None if there is no such thing. The operation will say why.
+
+    @classmethod
+    def of(cls, configuration: str, release: str) -> "Offer":
+        library = Library()
+        try:
+            return cls(library, library.in_force(configuration, release or None))
+        except Problem:
+            return cls(library, None)
+
+    def facets(self, *kinds: str) -> list[Facet]:
+        if self.in_force is None:
+            return []
+        offered, inactive = self.in_force.bundle.facets, self.in_force.inactive_facets
+        return [f for name, f in offered.items() if f.kind in kinds and name not in inactive]
+
+    def platforms(self) -> list[str]:
+        """Only those that make a difference."""
+        return sorted({facet.platform for facet in self.facets("hidden", "action")} - {""})
+
+    @property
+    def defaults(self) -> dict[str, str]:
+        return self.in_force.bundle.variables if self.in_force else {}
+
+    def variables(self, assistant: str, forced: Sequence[str]) -> list[str]:
+        """The placeholders that a request can meet, except in actions, which have arguments."""
+        names = (name for text in self._templates(assistant, forced) for name in placeholders(text))
+        wanted = [name for name in dict.fromkeys(names) if name not in _ABOUT_THE_FACET]
+        return wanted[: limits.VARIABLES]
+
+    def _templates(self, assistant: str, forced: Sequence[str]) -> Iterator[str]:
+        if self.in_force is None:
+            return
+        bundle = self.in_force.bundle
+        yield bundle.system_prompt
+        yield from (snippet.text for snippet in bundle.snippets)
+        states = self.library.snippet_states(tuple(forced[: limits.FORCED_SNIPPETS]))
+        yield from (state.live.text for state in states.values() if state.live)
+        if assistant and (found := self.library.assistant(assistant)):
+            yield found.prompt
+        for facet in self.facets("hidden", "normal"):
+            yield from (facet.additional_system_prompt, facet.deactivation_prompt)
+        yield bundle.facet_template

@@ -1,0 +1,1 @@
+"""Where a provider is, and the one HTTP client that calls it."""

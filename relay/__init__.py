@@ -1,0 +1,1 @@
+"""The OpenAI-compatible routes: recognising a chat, and writing answers and chunks."""

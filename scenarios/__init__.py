@@ -1,0 +1,1 @@
+"""Saved requests with expectations, their runs and their admin."""

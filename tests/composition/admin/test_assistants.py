@@ -1,0 +1,32 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from composition.models import Assistant, File
+from engine import limits
+from tests.admin.pages import url_of
+
+
+def test_an_uploaded_file_reaches_the_request(as_operator, as_editor, support, service):
+    upload = SimpleUploadedFile("prices.txt", "Tyre: 30 €".encode("utf-16"))
+    as_operator.open(url_of(Assistant, "add")).press("Save", identifier="shop", add_files=upload)
+    body = {"configuration": "support", "assistant": "shop", "content": "Hi"}
+    assert "prices.txt:\\nTyre: 30 €" in service.post("/api/v1/compose/", body).content.decode()
+    assert "Files prices.txt" in as_editor.open(url_of(Assistant.objects.get())).text(".values")
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ([b"Fine", b"\x00\x01\x02\xff" * 9], "1.bin"),
+        ([b"x" * 101], "larger than"),
+        ([b"a", b"b", b"c"], "at most 2 files"),
+    ],
+)
+def test_a_refused_upload_saves_nothing(as_operator, billing, monkeypatch, contents, message):
+    monkeypatch.setattr(limits, "FILE_BYTES", 100)
+    monkeypatch.setattr(limits, "FILES", 2)
+    uploads = [SimpleUploadedFile(f"{n}.bin", content) for n, content in enumerate(contents)]
+    page = as_operator.open(url_of(billing)).press("Save", prompt="New", add_files=uploads)
+    assert message in page.text(".errorlist")
+    assert page.value("prompt") == "New"
+    assert not File.objects.exists()

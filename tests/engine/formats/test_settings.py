@@ -1,0 +1,276 @@
+"""Settings, tool choice, output schemas and `extra_body`, by format and model."""
+
+import pytest
+
+from engine.choices import Tool
+from engine.formats.base import Options
+from engine.formats.registry import FORMATS as WRITERS
+from engine.parts import UserText
+from tests.chats import compose, refused
+from tests.vendors.chats import (
+    FORMATS,
+    SCHEMA,
+    TOOLS,
+    accepted,
+    answer,
+    configure,
+    finish_calls,
+    start,
+    target,
+)
+from tests.vendors.replies import Call
+from tests.vendors.rules import check
+
+EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+CONTENT = {"model", "messages", "input", "contents", "system", "systemInstruction", "tools"}
+TO_HIGH, TO_MAX = "low medium high", "low medium high xhigh max"
+
+
+def controls(body):
+    return {k: v for k, v in body.items() if k not in {*CONTENT, "prompt_cache_key", "store"}}
+
+
+def written(format, model, *, tools=False, choice=None, extra=None, **settings):
+    """The body's controls, and how many settings were dropped."""
+    declared = [Tool("find", "", SCHEMA)] if tools or choice else []
+    settings = {"max_output_tokens": 100} | settings
+    options = Options(model, settings, declared, choice, None, extra or {}, "key")
+    request = WRITERS[format].write([UserText("input", "U1", "request")], options)
+    check(format, request.body, model)
+    assert {notice.code for notice in request.notices} <= {"setting_dropped"}
+    return controls(request.body), len(request.notices)
+
+
+SAMPLING = {"temperature": 0.5, "top_p": 0.9}
+NAMED = {"name": "output", "schema": SCHEMA}
+CHAT = {
+    **SAMPLING,
+    "reasoning_effort": "low",
+    "tool_choice": {"type": "function", "function": {"name": "find"}},
+    "response_format": {"type": "json_schema", "json_schema": NAMED},
+}
+EVERYTHING = {
+    "openai-chat": CHAT | {"max_completion_tokens": 100, "verbosity": "low"},
+    "openai-compatible": CHAT | {"max_tokens": 100},
+    "openai-responses": {
+        **SAMPLING,
+        "max_output_tokens": 100,
+        "reasoning": {"effort": "low"},
+        "tool_choice": {"type": "function", "name": "find"},
+        "text": {"verbosity": "low", "format": {"type": "json_schema", **NAMED, "strict": False}},
+    },
+    "anthropic": {
+        "max_tokens": 100,
+        "tool_choice": {"type": "tool", "name": "find"},
+        "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": SCHEMA}},
+    },
+    "gemini": {
+        "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["find"]}},
+        "generationConfig": {
+            "maxOutputTokens": 100,
+            "temperature": 0.5,
+            "topP": 0.9,
+            "thinkingConfig": {"thinkingLevel": "LOW"},
+            "responseMimeType": "application/json",
+            "responseJsonSchema": SCHEMA,
+        },
+    },
+}
+
+
+@pytest.mark.parametrize(("format", "dropped"), list(zip(FORMATS, [0, 1, 0, 3, 1], strict=True)))
+def test_an_unknown_model_gets_all_that_its_format_can_say(service, vendors, format, dropped):
+    configure(format, model="novel")
+    settings = SAMPLING | {"reasoning_effort": "low", "verbosity": "low"}
+    fields = {"tools": TOOLS, "tool_choice": "find", "output_schema": SCHEMA}
+    composition = compose(service, "main", "U1", settings=settings, **fields)
+
+    vendors.send(composition)
+
+    assert controls(vendors.received[-1]) == EVERYTHING[format]
+    assert composition.warnings == ["setting_dropped"] * dropped
+
+
+def choice_in(body):
+    config = body.get("toolConfig", {}).get("functionCallingConfig", {})
+    choice = body.get("tool_choice") or config["mode"]
+    return choice["type"] if isinstance(choice, dict) else choice
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_tool_choice_holds_until_the_first_results(service, format):
+    words = {"anthropic": "auto none any auto", "gemini": "AUTO NONE ANY AUTO"}
+    chat = start(service, format)
+    turns = [
+        chat.ask("U1", parent=None, tools=TOOLS, tool_choice=choice)
+        for choice in ("auto", "none", "required")
+    ]
+    turns.append(finish_calls(answer(turns[-1], Call())))
+
+    sent = " ".join(choice_in(accepted(turn)) for turn in turns)
+
+    assert sent == words.get(format, "auto none required auto")
+
+
+@pytest.mark.parametrize(
+    ("format", "models", "efforts"),
+    [
+        ("openai-responses", "gpt-4o gpt-4.1-mini chatgpt-4o-latest gpt-5-chat-latest", ""),
+        ("openai-responses", "o1 o3-mini openai/o4-mini", TO_HIGH),
+        ("openai-responses", "gpt-5 gpt-5-nano", f"minimal {TO_HIGH}"),
+        ("openai-responses", "gpt-5.2 gpt-5.4-mini gpt-5.5", f"none {TO_HIGH} xhigh"),
+        ("openai-responses", "gpt-5.6-sol gpt-6-sol gpt-6-luna gpt-6.1-terra", f"none {TO_MAX}"),
+        ("openai-responses", "gpt-6-astra gpt-6.1-sol gpt-6.2-sol gpt-6.3-astra", TO_MAX),
+        ("openai-chat", "gpt-6-astra", f"{TO_HIGH} xhigh"),
+        ("anthropic", "claude-haiku-4-5-20251001 claude-sonnet-4-5 claude-sonnet-4-0", "none"),
+        ("anthropic", "claude-opus-4-5", f"none {TO_HIGH}"),
+        ("anthropic", "claude-opus-4-6 claude-sonnet-4-6", f"none {TO_HIGH} max"),
+        ("anthropic", "claude-opus-4-7 claude-opus-4-8 claude-opus-5", f"none {TO_MAX}"),
+        ("anthropic", "claude-sonnet-5 claude-haiku-5-5 claude-sonnet-5-5", f"none {TO_MAX}"),
+        ("anthropic", "claude-opus-5-5 claude-fable-5 claude-mythos-5-2 claude-opus-5-6", TO_MAX),
+        ("gemini", "gemini-2.0-flash", ""),
+        ("gemini", "gemini-2.5-flash gemini-2.5-flash-lite", f"none minimal {TO_HIGH}"),
+        ("gemini", "gemini-2.5-pro gemini-3-flash-preview gemini-3.6-flash", f"minimal {TO_HIGH}"),
+        ("gemini", "gemini-3.1-pro gemini-3.7-flash gemini-3.8-flash gemini-4-argon", TO_HIGH),
+        ("gemini", "gemini-4-hydrogen gemini-4-neon", f"{TO_HIGH} xhigh"),
+    ],
+)
+def test_a_model_gets_only_the_efforts_that_it_takes(format, models, efforts):
+    for model in models.split():
+        taken = [e for e in EFFORTS if not written(format, model, reasoning_effort=e)[1]]
+        assert taken == efforts.split(), model
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "thinking"),
+    [
+        ("claude-opus-4-5", "high", None),
+        ("claude-opus-4-8", "high", "adaptive"),
+        ("claude-opus-4-8", "none", None),
+        ("claude-sonnet-5", "none", "disabled"),
+        ("claude-haiku-5-5", "none", "disabled"),
+        ("claude-sonnet-5-5", "none", "between_tools"),
+    ],
+)
+def test_effort_switches_claudes_thinking_on_or_off(model, effort, thinking):
+    body, _ = written("anthropic", model, reasoning_effort=effort)
+
+    assert body.get("thinking") == (thinking and {"type": thinking})
+    assert body.get("output_config") == (None if effort == "none" else {"effort": effort})
+
+
+@pytest.mark.parametrize(("model", "dropped"), [("claude-opus-5", 1), ("claude-sonnet-5", 0)])
+def test_some_claudes_lose_the_highest_efforts_with_thinking_off(model, dropped):
+    extra = {"thinking": {"type": "disabled"}}
+    body, count = written("anthropic", model, extra=extra, reasoning_effort="max")
+
+    assert (count, "output_config" in body) == (dropped, not dropped)
+
+
+@pytest.mark.parametrize(("effort", "budget"), [("none", 0), ("minimal", 512), ("high", 24576)])
+def test_gemini_2_5_gets_effort_as_a_budget(effort, budget):
+    body, _ = written("gemini", "gemini-2.5-flash-lite", reasoning_effort=effort)
+
+    assert body["generationConfig"]["thinkingConfig"] == {"thinkingBudget": budget}
+
+
+@pytest.mark.parametrize(
+    ("format", "model", "effort", "dropped"),
+    [
+        ("openai-chat", "gpt-4o", None, 0),
+        ("openai-chat", "o3", None, 2),
+        ("openai-responses", "gpt-5", None, 2),
+        ("openai-responses", "gpt-5.2", None, 0),
+        ("openai-responses", "gpt-5.2", "low", 2),
+        ("openai-responses", "gpt-5.5", None, 2),
+        ("openai-responses", "gpt-5.5", "none", 0),
+        ("anthropic", "claude-haiku-4-5", None, 2),
+        ("gemini", "gemini-3.5-flash", None, 0),
+        ("gemini", "gemini-3.6-flash", None, 2),
+    ],
+)
+def test_sampling_is_dropped_where_it_is_refused(format, model, effort, dropped):
+    body, count = written(
+        format, model, **SAMPLING, **{"reasoning_effort": effort} if effort else {}
+    )
+
+    assert (count, "temperature" in str(body)) == (dropped, not dropped)
+
+
+@pytest.mark.parametrize(("model", "dropped"), [("gpt-4.1", 1), ("o3", 1), ("gpt-5", 0)])
+def test_verbosity_goes_only_to_models_that_have_it(model, dropped):
+    assert written("openai-chat", model, verbosity="low")[1] == dropped
+
+
+@pytest.mark.parametrize(
+    ("format", "model", "asked", "sent"),
+    [
+        ("openai-responses", "gpt-5", 5, {"max_output_tokens": 16}),
+        ("anthropic", "claude-haiku-4-5", 100_000, {"max_tokens": 64_000}),
+        ("anthropic", "claude-opus-4-6", 200_000, {"max_tokens": 128_000}),
+    ],
+)
+def test_the_output_cap_is_brought_into_the_models_range(format, model, asked, sent):
+    assert written(format, model, max_output_tokens=asked) == (sent, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "sent", "dropped"),
+    [("gpt-5.2", "high", 0), ("gpt-5.4", None, 1), ("gpt-5.5", None, 1), ("gpt-6-sol", "none", 1)],
+)
+def test_chat_completions_gives_up_reasoning_for_tools_where_it_must(model, sent, dropped):
+    body, count = written("openai-chat", model, tools=True, reasoning_effort="high")
+
+    assert (body.get("reasoning_effort"), count) == (sent, dropped)
+    assert written("openai-responses", model, tools=True, reasoning_effort="high")[1] == 0
+
+
+def test_tools_for_a_model_that_always_reasons_are_pointed_to_responses(service):
+    configure("openai-chat", model="gpt-6-astra")
+
+    with refused("unsupported_content") as problem:
+        compose(service, "main", "U1", tools=TOOLS)
+
+    assert "openai-responses" in problem["detail"]
+
+
+@pytest.mark.parametrize(
+    ("model", "extra"),
+    [
+        *((f"claude-{name}", {}) for name in ("opus-5-5", "sonnet-5-5", "fable-5-1", "mythos-5-2")),
+        ("claude-haiku-4-5", {"thinking": {"type": "enabled", "budget_tokens": 1024}}),
+    ],
+)
+def test_a_claude_that_cannot_be_forced_to_call_is_not(model, extra):
+    assert written("anthropic", model, choice="required", extra=extra) == ({"max_tokens": 100}, 1)
+
+
+@pytest.mark.parametrize(
+    ("format", "extra", "merged"),
+    [
+        ("openai-chat", {"seed": 7}, {"max_completion_tokens": 100, "reasoning_effort": "low"}),
+        ("openai-compatible", {"seed": 7}, {"max_tokens": 100, "reasoning_effort": "low"}),
+        (
+            "openai-responses",
+            {"reasoning": {"summary": "auto"}},
+            {"max_output_tokens": 100, "reasoning": {"effort": "low", "summary": "auto"}},
+        ),
+        (
+            "anthropic",
+            {"thinking": {"type": "disabled"}},
+            {"max_tokens": 100, "output_config": {"effort": "low"}},
+        ),
+        (
+            "gemini",
+            {"generationConfig": {"thinkingConfig": {"thinkingBudget": 9}}},
+            {"generationConfig": {"maxOutputTokens": 100, "thinkingConfig": {"thinkingBudget": 9}}},
+        ),
+    ],
+)
+def test_extra_body_is_merged_last_and_for_its_own_format_only(service, format, extra, merged):
+    chat = start(service, format, extra_body=extra)
+    turn = chat.ask("U1", settings={"reasoning_effort": "low"})
+
+    assert controls(accepted(turn)) == extra | merged
+    other = "openai-chat" if format == "anthropic" else "anthropic"
+    assert accepted(turn.retry(**target(other))).keys().isdisjoint(extra)

@@ -1,0 +1,212 @@
+"""Replies from the model. Every vendor here is a mock on loopback."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from django.db import connection
+
+from conversations.models import Step
+from engine import limits
+from engine.formats.names import FORMAT_NAMES
+from providers import vendors
+from tests.desk import MODEL, desk
+from tests.playground.chats import PLAYGROUND, body, download, exchange
+from tests.postgresql import free_port
+from tests.vendors.replies import Thought, reply_to
+from tests.vendors.server import Vendors
+
+KEY = "sk-test-4f9a7c1e5b3d8062"
+ASK = f"Ask {MODEL}"
+BASE_URLS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL")
+
+
+class Scripted(BaseHTTPRequestHandler):
+    def do_POST(self):
+        data = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.calls.append((self.path, self.headers, data))
+        self.server.script(self)
+
+    def do_GET(self):
+        self.server.calls.append((self.path, self.headers, b""))
+
+    def answer(self, status, content, **headers):
+        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        self.send_response_only(status)
+        for name, value in ({"Content-Length": len(data)} | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+
+@pytest.fixture
+def point_at(monkeypatch):
+    def point(url):
+        for name in BASE_URLS:
+            monkeypatch.setenv(name, url)
+        for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
+            monkeypatch.setenv(name, KEY)
+
+    return point
+
+
+@pytest.fixture
+def vendor(point_at):
+    """Set its `script` to a function of the handler."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.calls, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.handle_error = lambda *_: None  # the playground hangs up on purpose
+        point_at(server.url + "/")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def awaiting(vendor, playground):
+    return playground.press("Send", message="U1")
+
+
+def fault(page):
+    page = page.press(ASK)
+    assert not Step.objects.exists()
+    assert KEY[-8:] not in str(page.html)
+    return page.text("[role=alert]")
+
+
+@pytest.mark.parametrize("format", FORMAT_NAMES)
+def test_a_chat_with_reasoning_passes_a_vendors_checks(as_editor, point_at, format):
+    desk(format=format)
+    with Vendors() as mock:
+        point_at(f"{mock.url}/{format}")
+        mock.will_say(Thought("plan"), "R1")
+        page = as_editor.open(PLAYGROUND).press("Send", message="U1").press(ASK)
+        page = page.press("Send", message="U2").press(ASK)
+    assert page.texts(".line .text") == ["U1", "R1", "U2", "Fine."]
+    assert mock.received[1] == body(page)
+
+
+@pytest.mark.parametrize(
+    ("format", "path", "header", "value"),
+    [
+        ("openai-chat", "/chat/completions", "Authorization", f"Bearer {KEY}"),
+        ("openai-compatible", "/chat/completions", "Authorization", f"Bearer {KEY}"),
+        ("openai-responses", "/responses", "Authorization", f"Bearer {KEY}"),
+        ("anthropic", "/v1/messages", "x-api-key", KEY),
+        ("gemini", f"/v1beta/models/{MODEL}:generateContent", "x-goog-api-key", KEY),
+    ],
+)
+def test_the_exact_bytes_go_to_the_vendors_route(as_editor, vendor, format, path, header, value):
+    desk(format=format)
+    page = as_editor.open(PLAYGROUND).press("Send", message="U1")
+    vendor.script = lambda call: call.answer(200, reply_to(format, body(page), "R1"))
+    page.press(ASK)
+    [(called, headers, data)] = vendor.calls
+    assert (called, headers[header], data) == (path, value, download(page))
+
+
+@pytest.mark.parametrize("missing", ["OPENAI_API_KEY", "OPENAI_BASE_URL"])
+def test_without_both_variables_nothing_is_sent(awaiting, vendor, monkeypatch, missing):
+    monkeypatch.delenv(missing)
+    needs = "needs OPENAI_BASE_URL and OPENAI_API_KEY"
+    assert needs in fault(awaiting)
+    page = awaiting.visitor.open(awaiting.url)
+    assert ASK not in page.text()
+    assert needs in page.text("#next")
+    assert vendor.calls == []
+
+
+def test_no_transaction_is_open_while_the_model_thinks(transactional_db, awaiting, monkeypatch):
+    def ask(format, model, request):
+        return reply_to(format, request, f"In a transaction: {connection.in_atomic_block}")
+
+    monkeypatch.setattr(vendors, "ask", ask)
+    assert awaiting.press(ASK).text(".reply .text") == "In a transaction: False"
+
+
+def test_a_turn_that_was_answered_meanwhile_costs_no_call(awaiting, vendor):
+    exchange(awaiting.press("Save reply", reply="R1"), "U2", "R2")
+    assert "no longer awaits a reply" in awaiting.press(ASK).text("[role=alert]")
+    assert vendor.calls == []
+
+
+@pytest.mark.parametrize(
+    ("status", "content", "expected"),
+    [
+        (429, {"error": {"message": "Slow <b>down</b>."}}, "answered 429: Slow <b>down</b>."),
+        (401, {"error": {"message": f"Bad key {KEY}"}}, "Bad key [key] Check OPENAI_API_KEY."),
+        (401, {"error": f"Bad key: sk-te****{KEY[-4:]}."}, "Bad key: [key] Check"),
+        (403, {"message": f"No '{KEY[-12:]}' here"}, "No [key] here"),
+        (200, {"error": {"message": f"Quota of {KEY[:-2]}"}}, "Quota of [key]"),
+        (502, f"<html>{KEY}</html>".encode(), "answered 502: it gave no reason."),
+        (200, b"<html></html>", "not a JSON object. Check OPENAI_BASE_URL."),
+        (200, {"hello": 1}, "not a reply in any known format"),
+    ],
+)
+def test_a_vendors_error_is_readable_and_holds_no_key(
+    awaiting, vendor, caplog, status, content, expected
+):
+    vendor.script = lambda call: call.answer(status, content)
+    assert expected in fault(awaiting)
+    assert KEY not in caplog.text
+
+
+def test_a_key_in_a_reply_is_not_stored(awaiting, vendor):
+    reply = reply_to("openai-chat", body(awaiting), f"Yours is {KEY}.")
+    escaped = json.dumps(reply).replace("sk-", "\\u0073k-").encode()
+    vendor.script = lambda call: call.answer(200, escaped)
+    assert awaiting.press(ASK).text(".reply .text") == "Yours is [key]."
+    assert KEY not in Step.objects.get().record
+
+
+@pytest.mark.parametrize("status", [302, 307])
+def test_a_redirect_is_not_followed(awaiting, vendor, status):
+    vendor.script = lambda call: call.answer(status, b"", Location=f"{vendor.url}/elsewhere")
+    assert f"a redirect ({status})" in fault(awaiting)
+    assert len(vendor.calls) == 1
+
+
+def stall(call):
+    time.sleep(1)
+
+
+def drip(call):
+    call.answer(200, b"", **{"Content-Length": 1000})
+    for _ in range(40):
+        call.wfile.write(b" ")
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("script", [stall, drip])
+def test_a_slow_vendor_is_given_up_on(awaiting, vendor, monkeypatch, script):
+    monkeypatch.setattr(limits, "MODEL_SECONDS", 0.3)
+    vendor.script = script
+    assert "did not answer within 0.3 seconds" in fault(awaiting)
+
+
+def test_an_oversized_answer_is_refused(awaiting, vendor):
+    vendor.script = lambda call: call.answer(200, b" " * (limits.MODEL_ANSWER_BYTES + 1))
+    assert "larger than 8 MB" in fault(awaiting)
+
+
+def test_an_answer_that_breaks_off_is_named(awaiting, vendor):
+    vendor.script = lambda call: call.answer(200, b"{", **{"Content-Length": 50})
+    assert "no complete HTTP answer" in fault(awaiting)
+
+
+def test_a_vendor_that_is_down_is_named(awaiting, point_at):
+    point_at(f"http://127.0.0.1:{free_port()}")
+    assert "The call to OPENAI_BASE_URL failed: Connection refused." in fault(awaiting)
+
+
+@pytest.mark.parametrize("url", ["{host}", "ftp://{host}", "http://me:hunter2@{host}", "http://["])
+def test_a_malformed_base_url_is_named_but_not_shown(awaiting, vendor, point_at, url):
+    point_at(url.format(host=vendor.url.removeprefix("http://")))
+    assert fault(awaiting) == "OPENAI_BASE_URL must be an http or https URL, without a password."
+
+
+def test_a_malformed_key_is_named_but_not_shown(awaiting, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", f"a\n{KEY}")
+    assert fault(awaiting) == "OPENAI_API_KEY holds a character that no key has."

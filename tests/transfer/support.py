@@ -1,0 +1,53 @@
+from io import BytesIO
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+from openpyxl import Workbook
+from PIL import Image
+
+from engine.problems import Problem
+from snippets.models import Snippet
+from tests.library_files import load
+from transfer.exporting import FILE_TYPES, export_library
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def export(file_type="yaml"):
+    return export_library(FILE_TYPES[file_type])
+
+
+def refusal(library, **options):
+    with pytest.raises(Problem) as caught:
+        load(library, **options)
+    return caught.value
+
+
+def errors(library, **options):
+    return [tuple(error) for error in refusal(library, **options).errors]
+
+
+def snippets(*fields):
+    fields = fields or ("name", "tags", "text", "metadata", "is_active", "hidden", "sorting")
+    return {row[0]: row[1:] for row in Snippet.objects.values_list("identifier", *fields)}
+
+
+def workbook(rows, adjust=lambda sheet: None):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    adjust(book.active)
+    stream = BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def png():
+    stream = BytesIO()
+    Image.new("RGB", (3, 2), "red").save(stream, "PNG")
+    return stream.getvalue()
+
+
+def stored_contents():
+    return {path for path in Path(default_storage.location).rglob("*") if path.is_file()}

@@ -1,0 +1,23 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from engine.model_settings import NAMES
+from tests.library_files import load
+from transfer.sections import SECTIONS
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("section", SECTIONS, ids=lambda section: section.key)
+def test_the_file_and_its_manual_have_every_column(section):
+    columns = {field.name for field in section.model._meta.fields} - {"id", "updated_at"}
+    assert {"settings" if name in NAMES else name for name in columns} <= section.fields.keys()
+    assert [name for name in section.fields if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.django_db
+def test_the_example_in_the_manual_imports():
+    [example] = re.findall("```yaml\n(.*?)```", MANUAL, re.DOTALL)
+    assert [change.section for change in load(example).changes] == list(SECTIONS)

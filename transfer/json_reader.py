@@ -1,0 +1,40 @@
+"""JSON that remembers repeated keys. Values are checked later, so that all errors are listed."""
+
+import json
+import re
+from typing import Any
+
+from engine import limits
+from transfer.source import Fields, invalid, too_many_values
+
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+
+
+def parse(text: str) -> Any:
+    # Counted beforehand, because `[[],[],...]` takes 25 times its size once it is parsed.
+    if _separators(text) > limits.JSON_VALUES:
+        structure, strings = _STRING.subn("", text, count=2 * limits.JSON_VALUES)
+        if max(_separators(structure), strings // 2) >= limits.JSON_VALUES:
+            raise too_many_values()
+    try:
+        return json.loads(text, object_pairs_hook=_fields)
+    except json.JSONDecodeError as error:
+        place = f"Line {error.lineno}, column {error.colno}"
+        raise invalid(
+            f"This is not valid JSON. {place}: {error.msg.removesuffix(' at')}."
+        ) from None
+    except RecursionError:
+        raise invalid(f"A value is nested more than {limits.JSON_DEPTH} levels deep.") from None
+    except ValueError:
+        raise invalid("A number has too many digits.") from None
+
+
+def _separators(text: str) -> int:
+    return sum(map(text.count, ",[{"))
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> Fields:
+    fields = Fields()
+    for key, value in pairs:
+        fields.add(key, value)
+    return fields

@@ -1,0 +1,58 @@
+import shutil
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from engine import limits
+from transfer.exporting import FILE_TYPES, export_library
+
+
+class Command(BaseCommand):
+    help = "Writes the library as YAML or JSON, or its snippets as a table."
+    requires_system_checks = []  # they would load every view, which takes longer than the work
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--format", choices=FILE_TYPES, help="Default: by the extension of FILE, or else yaml."
+        )
+        parser.add_argument(
+            "-o", "--output", type=Path, metavar="FILE", help="Default: standard output."
+        )
+
+    def handle(self, *args: Any, format: str | None, output: Path | None, **options: Any) -> None:
+        output = Path(output) if output else None  # call_command passes a string as it is
+        extension = output.suffix.lower().removeprefix(".") if output else ""
+        format = format or (extension if extension in FILE_TYPES else "yaml")
+        if format == "xlsx" and not output and self.stdout.isatty():
+            raise CommandError("XLSX is binary. Name a file with -o.")
+        data = export_library(FILE_TYPES[format])
+        if len(data) > limits.LIBRARY_BYTES:
+            limit = limits.LIBRARY_BYTES // limits.MEGABYTE
+            self.stderr.write(f"The export is over {limit} MB. Split it before you import it.")
+        if output:
+            try:
+                _save(output, data)
+            except OSError as error:
+                raise CommandError(f"Cannot write {output}: {error.strerror}.") from None
+        elif hasattr(self.stdout, "buffer"):
+            self.stdout.buffer.write(data)  # bytes, so that the locale has no say in the encoding
+        else:
+            self.stdout.write(data.decode(), ending="")
+
+
+def _save(output: Path, data: bytes) -> None:
+    """Replaces a file in one step: half an export, imported with --prune, would delete the rest."""
+    # Links and pipes, such as /dev/stdout, lead to something that another program holds open.
+    if output.is_symlink() or (output.exists() and not output.is_file()):
+        output.write_bytes(data)
+        return
+    draft = output.with_name(f".{uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(data)
+        if output.exists():
+            shutil.copymode(output, draft)
+        draft.replace(output)
+    finally:
+        draft.unlink(missing_ok=True)

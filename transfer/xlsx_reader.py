@@ -1,0 +1,196 @@
+"""The rows of a workbook, with each cell as the text that its author saw."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from io import BytesIO
+from itertools import islice
+from typing import Any, cast
+from zipfile import ZipFile
+
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
+
+from engine import limits
+from engine.problems import Problem
+from transfer import cells, tables
+from transfer.cells import Cell, Row, Unreadable
+from transfer.sections import SNIPPETS
+from transfer.source import invalid, shown, too_many_values
+
+_LAST_ROW = 1_048_576
+_PRECISE_DIGITS = 15
+_RETYPE = "Format the column as text and type the value again."
+_MERGED = re.compile(rb'<(?:\w{1,20}:)?mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+_FIXED_FORMAT = re.compile(r"[#,]*(0+)(?:\.(0+))?(%?)")
+
+
+def rows(data: bytes) -> list[Row]:
+    """The header and the rows below it, from the one visible sheet that has a header."""
+    try:
+        check_size(data)
+        # openpyxl warns of each feature that it could not write back, and nothing is written here.
+        with warnings.catch_warnings(action="ignore"):
+            return _Workbook(data).table()
+    except Problem:
+        raise
+    except Exception as error:  # on malformed files openpyxl and zipfile raise built-in types
+        raise invalid(
+            "The file is a ZIP archive, but not an XLSX workbook, or it is damaged or cut off. "
+            "Save the table as XLSX or CSV."
+        ) from error
+
+
+def check_size(data: bytes) -> None:
+    # The stated sizes can be trusted: zipfile never unpacks more than a member states.
+    if (
+        sum(member.file_size for member in ZipFile(BytesIO(data)).infolist())
+        > limits.WORKBOOK_BYTES
+    ):
+        raise _too_large()
+
+
+def _too_large() -> Problem:
+    limit = limits.WORKBOOK_BYTES // limits.MEGABYTE
+    return Problem("too_large", f"Unpacked, the workbook is larger than {limit} MB. Use CSV.")
+
+
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """openpyxl's own drops every `x005F_`, after which escapes and text look the same."""
+        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
+            with self.archive.open(part.PartName[1:]) as stream:
+                for _, node in iterparse(stream):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(cast(Text, Text.from_tree(node)).content)
+                        node.clear()
+
+
+class _Workbook:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.cells = 0
+        self.characters = 0
+
+    def table(self) -> list[Row]:
+        sheets = [s for s in self._open(results=False).worksheets if s.sheet_state == "visible"]
+        found = {}
+        for sheet in sheets:
+            top = list(islice(self._rows(sheet), tables.HEADER_ROWS))
+            if (index := tables.header_among([row for _, row in top])) is not None:
+                found[sheet] = index
+        if not found:
+            raise invalid(tables.NO_HEADER)
+        chosen = [sheet for sheet in found if sheet.title.casefold() == SNIPPETS.key] or [*found]
+        if len(chosen) > 1:
+            titles = ", ".join(f"'{shown(sheet.title)}'" for sheet in chosen)
+            raise invalid(
+                f"Several sheets hold a table: {titles}. Name the one to import '{SNIPPETS.key}'."
+            )
+        table = list(self._rows(chosen[0]))[found[chosen[0]] :]
+        # A workbook leaves out the empty cells at the end of a row.
+        width = max(len(row) for _, row in table)
+        self._charge(sum(width - len(row) for _, row in table), 0)
+        table = [(number, row + [""] * (width - len(row))) for number, row in table]
+        self._fill_merged(chosen[0], dict(table[1:]), width)
+        return table
+
+    def _fill_merged(self, sheet: Any, rows: dict[int, list[Cell]], width: int) -> None:
+        """A cell that is merged down several rows counts for each, but is saved in the first."""
+        # openpyxl reports merged cells only when it holds the whole workbook in memory.
+        with sheet._get_source() as stream:
+            ranges = _MERGED.findall(stream.read())
+        for column, first, _, last in (CellRange(found.decode()).bounds for found in ranges):
+            if first in rows and column <= width:
+                value = rows[first][column - 1]
+                self._charge(last - first, (last - first) * len(value))
+                for number in rows.keys() & range(first, last + 1):
+                    rows[number][column - 1] = value
+
+    def _charge(self, cells: int, characters: int) -> None:
+        """Sizes alone are no limit: one shared string may stand in any number of cells."""
+        self.cells += cells
+        self.characters += characters
+        if self.cells > limits.JSON_VALUES:
+            raise too_many_values()
+        if self.characters > limits.WORKBOOK_BYTES:
+            raise _too_large()
+
+    def _open(self, *, results: bool) -> Any:
+        reader = _Reader(BytesIO(self.data), read_only=True, data_only=results, keep_links=False)
+        reader.read()
+        return reader.wb
+
+    @cached_property
+    def _results(self) -> Any:
+        return self._open(results=True)
+
+    def _rows(self, sheet: Any) -> Iterator[Row]:
+        """openpyxl gives formulas or their results, so results are read only once one is needed."""
+        results = None
+        for number, row in _numbered(sheet):
+            if number > _LAST_ROW:
+                raise too_many_values()
+            texts = [_text(cell) for cell in row]
+            if any(cell.data_type == "f" for cell in row):
+                results = results or _numbered(self._results[sheet.title])
+                saved = next(other for at, other in results if at == number)
+                texts = [_computed(*pair) for pair in zip(row, saved, strict=True)]
+            self._charge(len(texts), sum(map(len, texts)))
+            while texts and texts[-1] == "":
+                texts.pop()
+            if texts:
+                yield number, texts
+
+
+def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _computed(cell: Any, saved: Any) -> Cell:
+    if cell.data_type != "f":
+        return _text(cell)
+    # No formula begins so: a program wrote text such as `=== Rules ===` without marking it.
+    if str(cell.value).startswith(("==", "=>")):
+        return str(cell.value)
+    if saved.value is not None or saved.data_type == "str":
+        return _text(saved)
+    return Unreadable(
+        "This is a formula whose result was not saved. Save the file from a spreadsheet program, "
+        "or type an apostrophe in front of text that begins with =."
+    )
+
+
+def _text(cell: Any) -> Cell:
+    value = cell.value
+    if value is None or cell.data_type == "f":
+        return ""
+    if cell.data_type == "e":
+        return cells.failed_formula(shown(str(value)))
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return _number(Decimal(f"{value:.{_PRECISE_DIGITS}g}"), cell.number_format)
+    if isinstance(value, date) and re.sub(r"\\|;@", "", cell.number_format.lower()) == "yyyy-mm-dd":
+        return (value.date() if isinstance(value, datetime) else value).isoformat()
+    return Unreadable(f"The spreadsheet made a date or a time of this ({value}). {_RETYPE}")
+
+
+def _number(number: Decimal, number_format: str) -> Cell:
+    """With the zeros that its format shows, as in 007 and 1.10, but never rounded."""
+    if not number.is_finite() or number.adjusted() >= _PRECISE_DIGITS:
+        return Unreadable(f"The spreadsheet made a number of this and lost digits. {_RETYPE}")
+    fixed = _FIXED_FORMAT.fullmatch(number_format)
+    zeros, decimals, percent = fixed.groups("") if fixed else ("", "", "")
+    whole, _, fraction = f"{(number * 100 if percent else number).normalize():f}".partition(".")
+    fraction = fraction.ljust(len(decimals), "0")
+    return f"{whole.zfill(len(zeros))}{'.' if fraction else ''}{fraction}{percent}"
