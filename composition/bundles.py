@@ -1,6 +1,8 @@
 """Bundles from the current records, and to and from the database."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Protocol, cast
 
 from composition.models import Configuration, StoredBundle
 from engine import bundle as values
@@ -11,23 +13,41 @@ from facets.models import Facet
 from foundation.caches import Cache
 from snippets import tags
 from snippets.models import Snippet
+from snippets.validators import is_example
 
 _stored: Cache[Bundle] = Cache(8 * MEGABYTE)
 
 
-def draft(
-    configuration: Configuration,
-    facets: Iterable[Facet] | None = None,
-    snippets: list[Snippet] | None = None,
-) -> Bundle:
-    """The bundle of the current records.
+class Snippets(Protocol):
+    """Where a draft finds the snippets that are active and not hidden, whatever their dates."""
 
-    With `facets`, the configuration need not be saved. `snippets` are those that its tags select,
-    for a caller that has read them already.
-    """
-    wanted = tags.split(configuration.snippet_tags)
-    if snippets is None:
-        snippets = list(Snippet.objects.live().tagged(wanted)) if wanted else []
+    def tagged(self, wanted: Sequence[str]) -> Sequence[Snippet]:
+        """What these tags select, in the order of composing."""
+
+    def variants(self, bases: Collection[str]) -> Sequence[Snippet]:
+        """The variants of these snippets, by sorting, name and identifier."""
+
+
+class SavedSnippets:
+    def tagged(self, wanted: Sequence[str]) -> Sequence[Snippet]:
+        return list(Snippet.objects.switched_on().bases().tagged(wanted)) if wanted else []
+
+    def variants(self, bases: Collection[str]) -> Sequence[Snippet]:
+        return list(Snippet.objects.switched_on().filter(variant_of__in=bases).in_order())
+
+
+SAVED = SavedSnippets()
+
+
+def draft(
+    configuration: Configuration, facets: Iterable[Facet] | None = None, source: Snippets = SAVED
+) -> Bundle:
+    """The bundle of the current records. With `facets`, the configuration need not be saved."""
+    wanted, offered_tags = map(tags.split, (configuration.snippet_tags, configuration.offered_tags))
+    snippets = source.tagged(wanted)
+    selected = {snippet.identifier for snippet in snippets}
+    others = [s for s in source.tagged(offered_tags) if s.identifier not in selected]
+    variants = source.variants(selected | {snippet.identifier for snippet in others})
     carried = {key for snippet in snippets for key in tags.keys(snippet.tags)}
     offered = configuration.facets.all() if facets is None else facets
     return Bundle(
@@ -44,11 +64,39 @@ def draft(
         extra_body=configuration.extra_body,
         snippets=[snippet_value(snippet) for snippet in snippets],
         facets={f.identifier: _facet(f) for f in sorted(offered, key=lambda f: f.identifier)},
+        base_model=configuration.base_model,
+        provider=configuration.provider,
+        fallbacks=configuration.fallbacks,
+        caller_system=cast(values.CallerSystem, str(configuration.caller_system)),
+        offered_tags=offered_tags,
+        offered=[snippet_value(snippet) for snippet in others],
+        variants=[snippet_value(snippet) for snippet in variants],
+        tools=configuration.tools,
+        output_schema=configuration.output_schema or None,
+        summary_prompt=configuration.summary_prompt,
     )
 
 
 def snippet_value(snippet: Snippet) -> values.Snippet:
-    return values.Snippet(snippet.identifier, str(snippet), snippet.text, snippet.metadata)
+    return values.Snippet(
+        identifier=snippet.identifier,
+        name=str(snippet),
+        text=snippet.text,
+        metadata=snippet.metadata,
+        variant_of=snippet.variant_of,
+        when=as_texts(snippet.when),
+        starts_at=moment(snippet.starts_at),
+        ends_at=moment(snippet.ends_at),
+        examples=[
+            {"user": pair["user"], "assistant": pair["assistant"]}
+            for pair in snippet.examples
+            if is_example(pair)
+        ],
+    )
+
+
+def moment(time: datetime | None) -> values.Moment:
+    return time.astimezone(UTC).isoformat(timespec="microseconds") if time else ""
 
 
 def _facet(facet: Facet) -> values.Facet:

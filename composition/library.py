@@ -1,14 +1,20 @@
 """The library as requests read it: cached under its state, which every write changes."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
+from django.contrib.auth.models import User
 from django.db.models import Max
+from django.utils import timezone
 
 from composition import bundles, models
 from composition.models import Configuration, LibraryRevision, Release, Withdrawal
 from composition.models.releases import DRAFT, PRODUCTION
-from engine.baseline import Assistant, Baseline, Setup, SnippetState, build
+from engine import bundle as values
+from engine.baseline import Baseline, Setup, SnippetState
+from engine.building import Assistant, Current, build
 from engine.bundle import Bundle, BundleInForce
 from engine.choices import Choices
 from engine.limits import MEGABYTE
@@ -17,7 +23,7 @@ from engine.placement import NOTHING_CARRIED, Boundary, place
 from engine.problems import Problem, suggestion
 from facets.models import Facet
 from foundation.caches import Cache
-from foundation.callers import LibraryState
+from foundation.callers import Caller, LibraryState
 from snippets import tags
 from snippets.models import Snippet
 
@@ -28,70 +34,74 @@ _MAX_RELEASE = 2**31 - 1
 
 
 class Library:
-    def __init__(self, library_state: LibraryState | None = None) -> None:
-        """A state that came with the caller's key saves the query for it."""
-        self._state = library_state or LibraryRevision.library_state()
+    """The library for the length of one request, at one moment."""
+
+    def __init__(self, caller: Caller | None = None) -> None:
+        """Without a caller, as in the admin and on the command line, all of it may be read."""
+        self._caller = caller
+        self._state = caller.library_state if caller else LibraryRevision.library_state()
+        self._is_overtaken = False  # whether a read has seen a later state
+        self.now = bundles.moment(timezone.now())
 
     def in_force(self, configuration: str, release: int | str | None = None) -> BundleInForce:
         """`release` is a number, a label or `draft`. None: what services get by default."""
-        return self._cached(
+        found = self._read(
             ("in force", configuration, release),
-            lambda: self._consistent(lambda: self._read_in_force(configuration, release)),
+            lambda state: self._read_in_force(configuration, release, state),
             lambda in_force: bundles.size_of(in_force.bundle),
         )
+        if found.approved is not None and not found.is_approved and self._is_service():
+            what = f"Release {found.release}" if found.release else "The draft"
+            detail = f"{what} of '{configuration}' is not approved, so no service may use it."
+            raise Problem("forbidden", detail)
+        return found
 
-    def in_force_with(
-        self, bundle: Bundle, release: Release | None = None, rebase: int = 0
-    ) -> BundleInForce:
+    def in_force_with(self, bundle: Bundle, release: Release | None = None) -> BundleInForce:
         """Any bundle, such as one of unsaved records, with the current facts that apply to it."""
-        active = Facet.objects.filter(identifier__in=bundle.facets, is_active=True)
-        known = Snippet.objects.live().tag_counts() if bundle.empty_tags else {}
-        return BundleInForce(
-            bundle=bundle,
-            release=release.number if release else None,
-            revision=release.revision if release else self._state.revision,
-            inactive_facets=frozenset(bundle.facets).difference(
-                active.values_list("identifier", flat=True)
-            ),
-            latest_rebase=rebase,
-            notices=tuple(_empty_tag(tag, known) for tag in bundle.empty_tags),
-        )
+        return _with_facts(bundle, release, self._state)
 
     def baseline(self, in_force: BundleInForce, setup: Setup, platform: str) -> Baseline:
         """The baseline that a turn without a parent would build."""
 
-        def read() -> Baseline:
+        def built() -> Baseline:
             assistant = self.assistant(setup.assistant) if setup.assistant else None
-            return build(in_force, setup, platform, assistant, self.snippet_states)
+            current = Current(self.snippet_states, self.variants, self.now)
+            return build(in_force, setup, platform, assistant, current)
 
-        key = ("baseline", in_force.bundle.digest, in_force.revision, platform, repr(setup))
-        texts = len(key[-1])
-        return self._cached(
-            key,
-            read,
-            lambda built: 1000 + texts + sum(1000 + 2 * len(p.text) for p in built.texts(())),
+        moments = in_force.bundle.moments
+        if setup.snippets:
+            moments = sorted([*moments, *self._moments()])
+        asked = repr(setup)
+        facts = (in_force.release, in_force.revision, in_force.limits_forcing)
+        return self._derived(
+            ("baseline", *_key(in_force), *facts, bisect_right(moments, self.now), platform, asked),
+            built,
+            lambda baseline: len(asked) + _size(baseline),
         )
+
+    def withdrawn(self, baseline: Baseline) -> tuple[str, ...]:
+        return baseline.withdrawn(self.snippet_states, self.now)
 
     def first_boundary(self, in_force: BundleInForce, choices: Choices, setup: Setup) -> Boundary:
         """The boundary of a turn before which no facet was on, as in every stateless request."""
         action = choices.action and choices.action.identifier
         tools = [tool.name for tool in choices.tools]
         chosen = repr((choices.facets, choices.platform, action, tools, setup.variables))
-        return self._cached(
-            ("boundary", in_force.bundle.digest, chosen),
+        return self._derived(
+            ("boundary", *_key(in_force), choices.relayed, chosen),
             lambda: place(in_force, choices, setup.variables, NOTHING_CARRIED),
             lambda boundary: 1000 + len(chosen) + 3 * len(repr(boundary)),
         )
 
     def assistant(self, identifier: str) -> Assistant | None:
-        def read() -> Assistant | None:
+        def read(_: LibraryState) -> Assistant | None:
             record = models.Assistant.objects.filter(identifier=identifier).first()
             if record is None:
                 return None
             files = record.attachments.values_list("file_id", flat=True)
             return Assistant(identifier, record.prompt, tuple(map(str, files)))
 
-        return self._cached(("assistant", identifier), read, lambda a: 1000 + len(str(a)))
+        return self._read(("assistant", identifier), read, lambda a: 1000 + len(str(a)))
 
     def require_assistant(self, identifier: str | None) -> None:
         if identifier is not None and self.assistant(identifier) is None:
@@ -103,44 +113,110 @@ class Library:
         if not identifiers:
             return {}
 
-        def read() -> dict[str, SnippetState]:
-            snippets = Snippet.objects.live().filter(identifier__in=identifiers)
+        def read(state: LibraryState) -> dict[str, SnippetState]:
+            snippets = Snippet.objects.switched_on().filter(identifier__in=identifiers)
             live = {snippet.identifier: bundles.snippet_value(snippet) for snippet in snippets}
             withdrawals = Withdrawal.objects.filter(identifier__in=identifiers)
             withdrawn_at = dict(withdrawals.values_list("identifier", "revision"))
             return {
-                name: SnippetState(live.get(name), withdrawn_at.get(name, 0), self._state.revision)
+                name: SnippetState(live.get(name), withdrawn_at.get(name, 0), state.revision)
                 for name in identifiers
             }
 
-        def size(states: dict[str, SnippetState]) -> int:
-            return sum(
-                600 + len(state.live.text if state.live else "") for state in states.values()
-            )
+        return self._read(("snippets", identifiers), read, _size)
 
-        return self._cached(("snippets", identifiers), lambda: self._consistent(read), size)
+    def variants(self, bases: tuple[str, ...]) -> list[values.Snippet]:
+        """The current variants of these snippets that are active and not hidden."""
 
-    def _cached(self, key: Hashable, read: Callable[[], T], size: Callable[[T], int]) -> T:
-        return _cache.fetch((self._state.token, key), read, size)  # type: ignore[no-any-return]
+        def read(_: LibraryState) -> list[values.Snippet]:
+            return [bundles.snippet_value(variant) for variant in bundles.SAVED.variants(bases)]
 
-    def _consistent(self, read: Callable[[], T]) -> T:
+        return self._read(("variants", bases), read, _size) if bases else []
+
+    def _moments(self) -> list[values.Moment]:
+        """When the current snippets start and end."""
+
+        def read(_: LibraryState) -> list[values.Moment]:
+            dated = Snippet.objects.switched_on().exclude(starts_at=None, ends_at=None)
+            times = {time for row in dated.values_list("starts_at", "ends_at") for time in row}
+            return sorted(bundles.moment(time) for time in times if time)
+
+        return self._read("moments", read, _size)
+
+    def _read(
+        self, key: Hashable, read: Callable[[LibraryState], T], size: Callable[[T], int]
+    ) -> T:
         """Repeats a read of several queries until no write to the library came between them."""
-        while True:
-            before, value = self._state, read()
-            self._state = LibraryRevision.library_state()
-            if self._state == before:
-                return value
 
-    def _read_in_force(self, identifier: str, wanted: int | str | None) -> BundleInForce:
+        def consistent() -> T:
+            before = self._state
+            while True:
+                value, after = read(before), LibraryRevision.library_state()
+                if after == before:
+                    return value
+                before, self._is_overtaken = after, True
+
+        return self._derived(key, consistent, size)
+
+    def _derived(self, key: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
+        """A value is cached under a state only if all that it came from was read in that state."""
+        key = (self._state.token, key)
+        value: T | None = None if self._is_overtaken else _cache.get(key)
+        if value is None:
+            value = make()
+            if not self._is_overtaken:
+                _cache.put(key, value, size(value))
+        return value
+
+    def _is_service(self) -> bool:
+        if self._caller is None:
+            return False
+        account = User.objects.filter(pk=self._caller.account_id).first()
+        return not (account and account.has_perm("composition.view_configuration"))
+
+    def _read_in_force(
+        self, identifier: str, wanted: int | str | None, state: LibraryState
+    ) -> BundleInForce:
         active = Configuration.objects.filter(is_active=True)
         found = active.filter(identifier=identifier).annotate(rebase=Max("rebases__pk")).first()
         if found is None:
+            names = active.values_list("identifier", flat=True)
+            known = filter(self._caller.may_use, names) if self._caller else names
             detail = f"There is no active configuration '{identifier}'."
-            detail += suggestion(identifier, active.values_list("identifier", flat=True))
+            detail += suggestion(identifier, known)
             raise Problem.at("/configuration", detail, "unknown_configuration")
         release = _release(found, wanted)
         bundle = bundles.load(release.bundle_id) if release else bundles.draft(found)
-        return self.in_force_with(bundle, release, found.rebase or 0)
+        approved = found.releases.exclude(approved_at=None).values_list("bundle_id", flat=True)
+        return replace(
+            _with_facts(bundle, release, state),
+            latest_rebase=found.rebase or 0,
+            approved=frozenset(approved) if found.requires_approval else None,
+        )
+
+
+def _with_facts(bundle: Bundle, release: Release | None, state: LibraryState) -> BundleInForce:
+    active = Facet.objects.filter(identifier__in=bundle.facets, is_active=True)
+    known = Snippet.objects.switched_on().bases().tag_counts() if bundle.empty_tags else {}
+    return BundleInForce(
+        bundle=bundle,
+        release=release.number if release else None,
+        revision=release.revision if release else state.revision,
+        inactive_facets=frozenset(bundle.facets).difference(
+            active.values_list("identifier", flat=True)
+        ),
+        latest_rebase=0,
+        notices=tuple(_empty_tag(tag, known) for tag in bundle.empty_tags),
+        is_approved=bool(release and release.approved_at),
+    )
+
+
+def _key(in_force: BundleInForce) -> tuple[Hashable, ...]:
+    return in_force.bundle.digest, in_force.inactive_facets
+
+
+def _size(value: object) -> int:
+    return 1000 + 3 * len(repr(value))
 
 
 def _release(configuration: Configuration, wanted: int | str | None) -> Release | None:

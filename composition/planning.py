@@ -1,6 +1,8 @@
 """Planning a turn: reading the library once, and fixing all that shapes the turn's requests."""
 
 from dataclasses import dataclass, replace
+from itertools import filterfalse
+from typing import Self
 
 from composition import files
 from composition.library import Library
@@ -12,6 +14,8 @@ from engine.placement import NOTHING_CARRIED, CarriedDirectives, place
 from engine.plan import Plan
 from engine.problems import Problem
 from engine.turns import Turn
+from engine.variables import is_about_joined_name
+from foundation.callers import Caller
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,14 @@ class Planner:
     library: Library
     in_force: BundleInForce
     setup: Setup
+
+    @classmethod
+    def of(cls, caller: Caller | None, configuration: str, setup: Setup) -> Self:
+        """Raises unless the caller may use the configuration, and may have that release of it."""
+        if caller:
+            caller.require(configuration)
+        library = Library(caller)
+        return cls(library, library.in_force(configuration, setup.release), setup)
 
     def plan(
         self,
@@ -32,8 +44,10 @@ class Planner:
             boundary = self.library.first_boundary(self.in_force, choices, self.setup)
         else:
             boundary = place(self.in_force, choices, self.setup.variables, before)
+        if inherited and not self._may_replay(inherited):
+            inherited = None
         baseline = inherited or self.library.baseline(self.in_force, self.setup, choices.platform)
-        withdrawn = baseline.withdrawn(self.library.snippet_states)
+        withdrawn = self.library.withdrawn(baseline)
         is_stale = inherited is not None and self._differs(inherited, withdrawn, choices.platform)
         plan = Plan(
             bundle=self.in_force.bundle,
@@ -47,7 +61,7 @@ class Planner:
             boundary_notices=boundary.notices,
             files=files.load(baseline.files),
         )
-        if choices.strict and (notices := plan.notices):
+        if choices.strict and (notices := list(filterfalse(is_about_joined_name, plan.notices))):
             warnings = [notice._asdict() for notice in notices]
             detail = " ".join(f"{notice.code}: {notice.detail}" for notice in notices)
             raise Problem("strict_warning", detail, members={"warnings": warnings})
@@ -56,12 +70,19 @@ class Planner:
             turn, directives=directives, marker=choices.action, carried=boundary.carried
         )
 
+    def _may_replay(self, baseline: Baseline) -> bool:
+        approved = self.in_force.approved
+        return approved is None or baseline.bundle in approved or baseline.is_imported
+
     def _differs(self, baseline: Baseline, withdrawn: tuple[str, ...], platform: str) -> bool:
         """Whether a rebase would change what is sent."""
         try:
             fresh = self.library.baseline(self.in_force, self.setup, platform)
         except Problem:
             return True  # an edit that makes new baselines too large must not stop a running chat
-        sent = baseline.texts(withdrawn)
-        new = fresh.texts(fresh.withdrawn(self.library.snippet_states))
+        if fresh is baseline:
+            return False
+        gone = self.library.withdrawn(fresh)
+        sent = [*baseline.texts(withdrawn), *baseline.examples(withdrawn)]
+        new = [*fresh.texts(gone), *fresh.examples(gone)]
         return baseline.files != fresh.files or (sent != new and split(sent) != split(new))

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from composition import files
-from composition.library import Library
 from composition.planning import Planner
 from composition.schemas.fields import ComposeBody
 from composition.schemas.messages import read_messages
@@ -27,11 +26,10 @@ def compose(body: ComposeBody, caller: Caller | None = None) -> Composition:
         caller.require(body.configuration)
     system_messages, transcript = read_messages(body.messages or ())
     setup = body.setup(Setup(system_messages=system_messages))
-    library = Library(caller.library_state if caller else None)
-    planner = Planner(library, library.in_force(body.configuration, setup.release), setup)
-    library.require_assistant(setup.assistant)
+    planner = Planner.of(caller, body.configuration, setup)
+    planner.library.require_assistant(setup.assistant)
     *history, current = _turns(body, transcript, caller.account_id if caller else None)
-    plan, current = planner.plan(current, body.choices(_NO_CHOICES))
+    plan, current = planner.plan(current, body.choices(_NO_CHOICES, planner.in_force.bundle))
     return compose_stateless(Job(plan, current, History(history), plan.choices.target))
 
 

@@ -33,12 +33,16 @@ _WITHDRAW = """
     ON CONFLICT (identifier) DO UPDATE SET revision = excluded.revision;
 """
 _WAS_LIVE = "OLD.is_active AND NOT OLD.hidden"
-_WITHDRAWALS = {"UPDATE": f"{_WAS_LIVE} AND (NEW.hidden OR NOT NEW.is_active)", "DELETE": _WAS_LIVE}
+# Nothing is written when a snippet ends, so that is noted by the first change after it.
+_IS_OUT = "NEW.hidden OR NOT NEW.is_active OR OLD.ends_at <= {now}"
+_WITHDRAWALS = {"UPDATE": f"{_WAS_LIVE} AND ({_IS_OUT})", "DELETE": _WAS_LIVE}
+_SQLITE_NOW = "strftime('%Y-%m-%d %H:%M:%f', 'now')"
 
 
 def install(using: str, **_: Any) -> None:
     connection = connections[using]
-    needed = {*LIBRARY_TABLES, "composition_libraryrevision", "composition_withdrawal"}
+    # The migration that adds approvals comes after the one that gives snippets their dates.
+    needed = {*LIBRARY_TABLES, "composition_withdrawal", "composition_approval"}
     if not needed.issubset(connection.introspection.table_names()):
         return
     advance = _ADVANCE.format(random=_RANDOM[connection.vendor])
@@ -70,7 +74,8 @@ def _sqlite(advance: str) -> Iterator[str]:
     for event, condition in _WITHDRAWALS.items():
         yield (
             f"CREATE TRIGGER IF NOT EXISTS facetry_withdraw_{event} AFTER {event} "
-            f"ON snippets_snippet WHEN {condition} BEGIN {_WITHDRAW} END"
+            f"ON snippets_snippet WHEN {condition.format(now=_SQLITE_NOW)} "
+            f"BEGIN {_WITHDRAW} END"
         )
 
 
@@ -89,5 +94,6 @@ def _postgresql(advance: str) -> Iterator[str]:
     for event, condition in _WITHDRAWALS.items():
         yield (
             f"CREATE OR REPLACE TRIGGER facetry_withdraw_{event} AFTER {event} ON snippets_snippet "
-            f"FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION facetry_withdraw()"
+            f"FOR EACH ROW WHEN ({condition.format(now='clock_timestamp()')}) "
+            "EXECUTE FUNCTION facetry_withdraw()"
         )

@@ -2349,6 +2349,7 @@ components:
               - type: boolean
               - type: integer
               - type: number
+              - type: 'null'
             maxProperties: 1000
             type: object
           - type: 'null'
@@ -2681,6 +2682,7 @@ components:
               - type: boolean
               - type: integer
               - type: number
+              - type: 'null'
             maxProperties: 1000
             type: object
           - type: 'null'
@@ -3256,6 +3258,7 @@ components:
               - type: boolean
               - type: integer
               - type: number
+              - type: 'null'
             maxProperties: 1000
             type: object
           - type: 'null'
@@ -3870,6 +3873,32 @@ components:
           - low
           - medium
           - high
+        stop:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        seed:
+          type:
+          - integer
+          - 'null'
+          maximum: 9223372036854775807
+          minimum: -9223372036854775808
+          format: int64
+        parallel_tool_calls:
+          type:
+          - boolean
+          - 'null'
+          description: Whether one reply may call several tools.
+        cache_retention:
+          type:
+          - string
+          - 'null'
+          examples:
+          - short
+          - long
+          description: How long the provider keeps the prefix. Long may cost more.
     ModelSettingsRequest:
       type: object
       description: Replaced as a whole. A setting that is left out or null is not
@@ -3918,6 +3947,33 @@ components:
           - medium
           - high
           - null
+        stop:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        seed:
+          type:
+          - integer
+          - 'null'
+          maximum: 9223372036854775807
+          minimum: -9223372036854775808
+          format: int64
+        parallel_tool_calls:
+          type:
+          - boolean
+          - 'null'
+          description: Whether one reply may call several tools.
+        cache_retention:
+          type:
+          - string
+          - 'null'
+          enum:
+          - short
+          - long
+          - null
+          description: How long the provider keeps the prefix. Long may cost more.
     Notice:
       description: 'A warning: the request was composed, but not quite as it was asked
         for.'
@@ -4119,7 +4175,7 @@ components:
         kind:
           description: 'An open set: `prompt`, `snippet`, `assistant_prompt`, `hidden_facet`,
             `imported_prompt`, `directive`, `action`, `input`, `task_result`, `file`,
-            `image`, `pdf`, `reply`, `tool_result`.'
+            `example`, `image`, `pdf`, `reply`, `tool_result`.'
           examples:
           - prompt
           - snippet
@@ -4131,6 +4187,7 @@ components:
           - input
           - task_result
           - file
+          - example
           - image
           - pdf
           - reply
@@ -4598,6 +4655,7 @@ components:
               - type: boolean
               - type: integer
               - type: number
+              - type: 'null'
             maxProperties: 1000
             type: object
           - type: 'null'
@@ -5179,6 +5237,31 @@ components:
             - low
             - medium
             - high
+            type: string
+          - type: 'null'
+        stop:
+          anyOf:
+          - items:
+              minLength: 1
+              type: string
+            maxItems: 16
+            type: array
+          - type: 'null'
+        seed:
+          anyOf:
+          - exclusiveMaximum: 9223372036854775808
+            minimum: -9223372036854775808
+            type: integer
+          - type: 'null'
+        parallel_tool_calls:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        cache_retention:
+          anyOf:
+          - enum:
+            - short
+            - long
             type: string
           - type: 'null'
       title: SettingsField

@@ -1,14 +1,14 @@
-"""The baseline: the system text that a branch starts with, and the withdrawals from it."""
+"""The baseline: the system text and examples that a branch starts with, and withdrawals from it.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+Turns store it as JSON, so a field is never renamed, and a new one needs a default.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from engine.blocks import block
-from engine.bundle import BundleInForce, Snippet
-from engine.parts import REQUEST, Notice, SystemKind, SystemText
-from engine.placement import hidden_facets
-from engine.variables import Filler
+from engine.bundle import Moment, Snippet
+from engine.parts import Notice, Reply, SystemText, UserText
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,10 @@ class Setup:
     system_messages: tuple[str, ...] | None = None
 
 
-class Assistant(NamedTuple):
-    identifier: str
-    prompt: str
-    files: tuple[str, ...]
-
-
 class SnippetState(NamedTuple):
     """What the current records say about an identifier."""
 
-    live: Snippet | None
+    live: Snippet | None  # if it is active and not hidden, whatever its dates
     withdrawn_at: int  # the revision of its latest withdrawal
     revision: int  # the library's, now
 
@@ -44,105 +38,88 @@ States = Callable[[tuple[str, ...]], Mapping[str, SnippetState]]
 @dataclass(frozen=True)
 class Block:
     identifier: str
-    part: SystemText
+    part: SystemText  # empty if the text is blank, or the conditions hold only for a variant
     metadata: dict[str, Any]
     text_digest: str  # of the snippet's own text, before variables
     revision: int  # of the library, when that text was read
+    examples: tuple[tuple[str, str], ...] = ()
+    examples_digest: str = ""
+    frozen_end: Moment | None = None  # None unless the block comes from a release
+    variant_of: str = ""
+    notices: tuple[Notice, ...] = ()  # of a block with variants, which count only if it is sent
 
-    def is_withdrawn(self, state: SnippetState) -> bool:
-        """After a withdrawal, stored text comes back only while it is the snippet's very text."""
-        if state.live is None:
+    def is_withdrawn(self, state: SnippetState, now: Moment) -> bool:
+        """After a withdrawal, a stored block comes back only while the snippet still says that."""
+        live = state.live
+        if live is None or live.has_ended(now):
             return True
-        return state.withdrawn_at > self.revision and state.live.text_digest != self.text_digest
+        if self.frozen_end is None:
+            if not live.has_started(now):
+                return True
+        elif "" < self.frozen_end <= now:
+            return True
+        return state.withdrawn_at > self.revision and not self._says_the_same_as(live)
+
+    def _says_the_same_as(self, live: Snippet) -> bool:
+        has_its_name = not self.part.text or self.part.text.startswith(f"{live.name}:\n")
+        digests = (live.text_digest, live.examples_digest)
+        return has_its_name and digests == (self.text_digest, self.examples_digest)
 
 
 @dataclass(frozen=True)
 class Baseline:
     prompt: tuple[SystemText, ...] = ()
+    # Each selected snippet follows those of its variants that apply. The first that is not
+    # withdrawn is sent, so that a running chat can fall back without reading the library again.
     blocks: tuple[Block, ...] = ()
-    rest: tuple[SystemText, ...] = ()  # the assistant's prompt, then the hidden facets
+    # The caller's appended system text, the assistant's prompt, then the hidden facets.
+    rest: tuple[SystemText, ...] = ()
     files: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
+    # The digest of the bundle that all its library text came from, if there is such a one.
+    bundle: str = field(default="", compare=False)
+
+    @property
+    def is_imported(self) -> bool:
+        texts = (*self.prompt, *self.rest)
+        return not (self.bundle or self.blocks) and all(t.kind == "imported_prompt" for t in texts)
 
     def kept_blocks(self, withdrawn: Sequence[str]) -> list[Block]:
-        return [block for block in self.blocks if block.identifier not in withdrawn]
+        kept: dict[str, Block] = {}
+        for block in self.blocks:
+            base = block.variant_of or block.identifier
+            if base not in kept and base not in withdrawn and block.identifier not in withdrawn:
+                kept[base] = block
+        return [block for block in kept.values() if block.part.text or block.examples]
 
     def texts(self, withdrawn: Sequence[str]) -> list[SystemText]:
-        return [*self.prompt, *(block.part for block in self.kept_blocks(withdrawn)), *self.rest]
+        blocks = (block.part for block in self.kept_blocks(withdrawn) if block.part.text)
+        return [*self.prompt, *blocks, *self.rest]
 
-    def withdrawn(self, states: States) -> tuple[str, ...]:
+    def examples(self, withdrawn: Sequence[str]) -> list[UserText | Reply]:
+        parts: list[UserText | Reply] = []
+        for block in self.kept_blocks(withdrawn):
+            source = block.part.source
+            for question, answer in block.examples:
+                parts += [UserText("example", question, source), Reply(answer, source=source)]
+        return parts
+
+    def withdrawn(self, states: States, now: Moment) -> tuple[str, ...]:
+        """The snippets that would be sent if they had not been withdrawn."""
         current = states(tuple(block.identifier for block in self.blocks))
-        return tuple(b.identifier for b in self.blocks if b.is_withdrawn(current[b.identifier]))
-
-
-def build(
-    in_force: BundleInForce,
-    setup: Setup,
-    platform: str,
-    assistant: Assistant | None,
-    states: States,
-) -> Baseline:
-    filler = Filler(in_force.bundle.variables | setup.variables)
-    notices: list[Notice] = []
-    prompt = _prompt(in_force, setup, filler, notices)
-    blocks = _blocks(in_force, setup, states, filler, notices)
-    rest: list[SystemText] = []
-    if assistant:
-        source = f"assistant:{assistant.identifier}"
-        rest += _texts("assistant_prompt", [filler.fill(assistant.prompt)], source)
-    elif setup.assistant:
-        detail = f"The assistant '{setup.assistant}' no longer exists."
-        notices.append(Notice("assistant_unavailable", detail))
-    for facet in hidden_facets(in_force, platform):
-        rest += _texts("hidden_facet", [filler.fill(facet.additional_system_prompt)], facet.source)
-    files = assistant.files if assistant else ()
-    return Baseline(prompt, blocks, tuple(rest), files, (*notices, *filler.notices))
-
-
-def imported(texts: Iterable[str]) -> Baseline:
-    """A snapshot's system messages are its whole baseline."""
-    return Baseline(prompt=_texts("imported_prompt", texts, REQUEST))
-
-
-def _texts(kind: SystemKind, texts: Iterable[str], source: str) -> tuple[SystemText, ...]:
-    return tuple(SystemText(kind, text, source) for text in texts if text.strip())
-
-
-def _prompt(
-    in_force: BundleInForce, setup: Setup, filler: Filler, notices: list[Notice]
-) -> tuple[SystemText, ...]:
-    if setup.system_messages is not None:
-        detail = "A system message in `messages` replaces the configuration's prompt and snippets."
-        notices.append(Notice("system_prompt_suppressed", detail))
-        if setup.system_messages or setup.system_prompt is None:
-            return _texts("prompt", setup.system_messages, REQUEST)
-    else:
-        notices += in_force.notices
-    if setup.system_prompt is not None:
-        return _texts("prompt", [filler.fill(setup.system_prompt)], REQUEST)
-    bundle = in_force.bundle
-    source = f"configuration:{bundle.identifier}"
-    return _texts("prompt", [filler.fill(bundle.system_prompt)], source)
-
-
-def _blocks(
-    in_force: BundleInForce, setup: Setup, states: States, filler: Filler, notices: list[Notice]
-) -> tuple[Block, ...]:
-    selected = in_force.bundle.snippets if setup.system_messages is None else []
-    blocks = {s.identifier: _block(s, in_force.revision, filler) for s in selected}
-    for identifier, state in states(setup.snippets).items():
-        present = blocks.get(identifier)
-        if state.live is None:
-            detail = f"The snippet '{identifier}' was unknown or not live, and is left out."
-            notices.append(Notice("snippet_unavailable", detail))
-        elif present is None or present.is_withdrawn(state):
-            blocks[identifier] = _block(state.live, state.revision, filler)
-    return tuple(filter(None, blocks.values()))
-
-
-def _block(snippet: Snippet, revision: int, filler: Filler) -> Block | None:
-    text = block(snippet.name, filler.fill(snippet.text))
-    if not text:
-        return None
-    part = SystemText("snippet", text, f"snippet:{snippet.identifier}")
-    return Block(snippet.identifier, part, snippet.metadata, snippet.text_digest, revision)
+        gone = [b for b in self.blocks if b.is_withdrawn(current[b.identifier], now)]
+        if not gone:
+            return ()
+        bases = {block.identifier for block in gone if not block.variant_of}
+        names = {block.identifier for block in gone}
+        settled: set[str] = set()  # the bases for which a variant is sent
+        withdrawn = []
+        for block in self.blocks:
+            base = block.variant_of or block.identifier
+            if base in bases:
+                withdrawn += [] if block.variant_of else [base]
+            elif block.identifier not in names:
+                settled.add(base)
+            elif base not in settled:
+                withdrawn.append(block.identifier)
+        return tuple(withdrawn)

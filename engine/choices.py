@@ -60,6 +60,7 @@ class Choices:
     output_schema: dict[str, Any] | None = None
     explain: bool = False
     strict: bool = False
+    relayed: bool = False  # then no tool is sent that the caller did not declare
 
     def sticky(self) -> "Choices":
         """What a child turn inherits."""

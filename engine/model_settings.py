@@ -9,6 +9,7 @@ DEFAULT_MAX_OUTPUT_TOKENS = 4096
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Verbosity = Literal["low", "medium", "high"]
+Retention = Literal["short", "long"]
 
 
 class Settings(TypedDict, total=False):
@@ -17,6 +18,10 @@ class Settings(TypedDict, total=False):
     top_p: float
     reasoning_effort: Effort
     verbosity: Verbosity
+    stop: list[str]
+    seed: int
+    parallel_tool_calls: bool
+    cache_retention: Retention
 
 
 NAMES = tuple(Settings.__annotations__)

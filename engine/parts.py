@@ -21,7 +21,7 @@ REQUEST: Source = "request"
 IMPORTED_FACET: Source = "facet"  # a snapshot does not say which facet wrote a directive
 
 SystemKind = Literal["prompt", "snippet", "assistant_prompt", "hidden_facet", "imported_prompt"]
-UserKind = Literal["directive", "action", "input", "task_result", "file"]
+UserKind = Literal["directive", "action", "input", "task_result", "file", "example"]
 Finish = Literal[
     "stop", "tool_calls", "length", "refusal", "content_filter", "paused", "stopped", "error"
 ]

@@ -61,7 +61,7 @@ class Job:
 
     @cached_property
     def tool_tokens(self) -> int:
-        schema = self.plan.choices.output_schema
+        schema = self.plan.output_schema
         tokens = sum(tool.tokens for tool in self.plan.tools)
         return tokens if schema is None else tokens + text_tokens(jsontext.as_text(schema))
 
@@ -210,7 +210,7 @@ def _options(job: Job) -> tuple[Options, list[Notice]]:
         settings=plan.settings,
         tools=plan.tools,
         tool_choice=choice if names else None,
-        output_schema=plan.choices.output_schema,
+        output_schema=plan.output_schema,
         extra_body=plan.bundle.extra_body if job.format == plan.bundle.format else {},
         cache_key=f"facetry-{owner[:24]}",
     )

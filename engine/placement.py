@@ -9,6 +9,7 @@ from typing import NamedTuple
 from engine.bundle import Bundle, BundleInForce, Facet
 from engine.choices import Action, Choices, Tool
 from engine.lazy import cached_property
+from engine.library_tools import combined
 from engine.parts import Notice, UserText
 from engine.problems import Problem, suggestion
 from engine.sentinels import reminder
@@ -63,6 +64,7 @@ def place(
     """Decides a turn's boundary, given what stood at its parent. The action is rendered later."""
     bundle = in_force.bundle
     filler = Filler(bundle.variables | variables)
+    tools = combined(bundle, choices.tools, Filler({}), choices.relayed)
     selected, notices = _selected(in_force, choices.facets)
     action = [require_action(in_force, choices.action, choices.platform)] if choices.action else []
 
@@ -72,7 +74,7 @@ def place(
         if name not in selected and name in bundle.facets
     }
     activations = {
-        name: _activation(bundle, facet, choices.tools, filler)
+        name: _activation(bundle, facet, tools, filler)
         for name, facet in selected.items()
         if name not in before.facets
     }

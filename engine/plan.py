@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from engine import resolve
 from engine.baseline import Baseline
@@ -9,9 +10,11 @@ from engine.bundle import Bundle
 from engine.choices import Choices, Tool
 from engine.inputs import Input
 from engine.lazy import cached_property
+from engine.library_tools import combined
 from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS, Settings
 from engine.parts import REQUEST, File, Notice, Part, UserText
 from engine.placement import gated
+from engine.variables import Filler
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,34 @@ class Plan:
     in_effect: tuple[str, ...]
     boundary_notices: tuple[Notice, ...]
     files: Mapping[str, File] = field(default_factory=dict)
+    joined_names: bool = True  # false for an action stored when `{{first-name}}` was plain text
 
     @cached_property
     def baseline_parts(self) -> list[Part]:
         ids = self.baseline.files
         files = resolve.user_input(Input(files=ids), self.files, REQUEST) if ids else []
-        return [*self.baseline.texts(self.withdrawn), *files]
+        return [
+            *self.baseline.texts(self.withdrawn),
+            *files,
+            *self.baseline.examples(self.withdrawn),
+        ]
+
+    @cached_property
+    def _tools(self) -> tuple[Sequence[Tool], list[Notice]]:
+        if not self.bundle.tools:
+            return self.choices.tools, []
+        filler = Filler(self.bundle.variables | self.variables)
+        tools = combined(self.bundle, self.choices.tools, filler, self.choices.relayed)
+        return tools, filler.notices
 
     @cached_property
     def tools(self) -> Sequence[Tool]:
-        return gated(self.bundle, self.in_effect, self.choices.tools)
+        return gated(self.bundle, self.in_effect, self._tools[0])
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        asked = self.choices.output_schema
+        return self.bundle.output_schema if asked is None else asked
 
     @cached_property
     def settings(self) -> Settings:
@@ -49,7 +70,11 @@ class Plan:
     @cached_property
     def _action(self) -> tuple[list[UserText], list[Notice]]:
         marker = self.choices.action
-        return resolve.action(marker, self.bundle, self.variables) if marker else ([], [])
+        return (
+            resolve.action(marker, self.bundle, self.variables, self.joined_names)
+            if marker
+            else ([], [])
+        )
 
     @property
     def action(self) -> list[UserText]:
@@ -62,5 +87,13 @@ class Plan:
             Notice("snippet_withdrawn", f"The snippet '{name}' was withdrawn and is left out.")
             for name in self.withdrawn
         )
-        notices = (*self.baseline.notices, *withdrawals, *self.boundary_notices, *self._action[1])
+        sent = self.baseline.kept_blocks(self.withdrawn)
+        notices = (
+            *self.baseline.notices,
+            *(notice for block in sent for notice in block.notices),
+            *withdrawals,
+            *self.boundary_notices,
+            *self._action[1],
+            *self._tools[1],
+        )
         return list(dict.fromkeys(notices))

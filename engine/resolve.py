@@ -15,10 +15,10 @@ ERASED = "(This file has been erased.)"
 
 
 def action(
-    marker: Action, bundle: Bundle, variables: dict[str, str]
+    marker: Action, bundle: Bundle, variables: dict[str, str], joined_names: bool
 ) -> tuple[list[UserText], list[Notice]]:
     facet = bundle.facets[marker.identifier]
-    filler = Filler(bundle.variables | variables)
+    filler = Filler(bundle.variables | variables, joined_names=joined_names)
     text = reminder(filler.fill(facet.template, marker.args))
     used = set(placeholders(facet.template))
     unused = [

@@ -3,19 +3,34 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import accumulate
 
 from engine import jsontext, limits, sentinels
 from engine.parts import Notice
 from engine.problems import Problem
 
+_JOINER = re.compile(r"[-.]")
 # `\w` would miss combining marks, so candidates are checked with `str.isidentifier`.
 _CANDIDATE = re.compile(r"\{\{[ \t]*+([^\s{}]++)[ \t]*+\}\}")
 _MAX_NOTICES = 50
 
 
-def _matches(template: str) -> Iterator[re.Match[str]]:
-    return (match for match in _CANDIDATE.finditer(template) if match[1].isidentifier())
+def is_name(text: str) -> bool:
+    """An identifier, or several joined by `-` or `.`."""
+    return text.isidentifier() or all(map(str.isidentifier, _JOINER.split(text)))
+
+
+def _matches(template: str, joined_names: bool = True) -> Iterator[re.Match[str]]:
+    is_placeholder = is_name if joined_names else str.isidentifier
+    return (match for match in _CANDIDATE.finditer(template) if is_placeholder(match[1]))
+
+
+def is_about_joined_name(notice: Notice) -> bool:
+    """Such a placeholder used to be plain text, so its warning must not fail a strict request."""
+    return notice.code == "missing_variable" and any(
+        not name.isidentifier() for name in placeholders(notice.detail)
+    )
 
 
 def placeholders(template: str) -> list[str]:
@@ -23,15 +38,20 @@ def placeholders(template: str) -> list[str]:
 
 
 def as_texts(values: Mapping[str, object]) -> dict[str, str]:
-    """Numbers and booleans are written as in JSON."""
-    return {name: v if isinstance(v, str) else jsontext.as_text(v) for name, v in values.items()}
+    """Numbers and booleans are written as in JSON. Null counts as not given."""
+    return {
+        name: value if isinstance(value, str) else jsontext.as_text(value)
+        for name, value in values.items()
+        if value is not None
+    }
 
 
 class Filler:
     """Fills the templates of one prompt, noting what is missing and bounding the total size."""
 
-    def __init__(self, values: Mapping[str, str]) -> None:
-        self._values = values
+    def __init__(self, values: Mapping[str, str], *, joined_names: bool = True) -> None:
+        self.values = values
+        self._joined_names = joined_names
         self._missing: dict[str, None] = {}
         self._room = limits.RENDERED_CHARACTERS
 
@@ -42,12 +62,20 @@ class Filler:
             for name in list(self._missing)[:_MAX_NOTICES]
         ]
 
+    @contextmanager
+    def apart(self) -> Iterator["Filler"]:
+        """For text that may not be sent: it has its own notices, but counts towards the size."""
+        other = Filler(self.values)
+        other._room = self._room
+        yield other
+        self._room = other._room
+
     def fill(self, template: str, first: Mapping[str, str] | None = None) -> str:
         """`first` is looked at before the variables."""
         pieces = []  # template text and values, alternating
         start = 0
-        for match in _matches(template) if "{{" in template else ():
-            value = first[match[1]] if first and match[1] in first else self._values.get(match[1])
+        for match in _matches(template, self._joined_names) if "{{" in template else ():
+            value = first[match[1]] if first and match[1] in first else self.values.get(match[1])
             if value is None:
                 self._missing[match[1]] = None
                 continue

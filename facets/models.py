@@ -1,4 +1,4 @@
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import reversion
 from django.core.exceptions import ValidationError
@@ -6,9 +6,14 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from engine import limits
-from engine.model_settings import NAMES, Effort, Settings, Verbosity
+from engine.model_settings import NAMES, Effort, Retention, Settings, Verbosity
 from foundation.fields import JSONTextField
 from foundation.models import Record
+
+
+def validate_stop(stop: list[object]) -> None:
+    if len(stop) > limits.STOP_SEQUENCES or not all(isinstance(s, str) and s for s in stop):
+        raise ValidationError(f"Give up to {limits.STOP_SEQUENCES} texts, none of them empty.")
 
 
 class ModelSettings(models.Model):
@@ -32,6 +37,24 @@ class ModelSettings(models.Model):
     verbosity = models.CharField(
         max_length=20, blank=True, choices=[(name, name) for name in get_args(Verbosity)]
     )
+    stop = JSONTextField(
+        default=list,
+        blank=True,
+        validators=[validate_stop],
+        help_text="The reply ends where the model would write one of these texts.",
+    )
+    seed = models.BigIntegerField(
+        null=True, blank=True, help_text="Makes replies more repeatable, where the model can."
+    )
+    parallel_tool_calls = models.BooleanField(
+        null=True, blank=True, help_text="Whether one reply may call several tools."
+    )
+    cache_retention = models.CharField(
+        max_length=10,
+        blank=True,
+        choices=[(name, name) for name in get_args(Retention)],
+        help_text="How long the provider keeps the prefix. Long may cost more.",
+    )
 
     class Meta:
         abstract = True
@@ -39,13 +62,13 @@ class ModelSettings(models.Model):
     @property
     def settings(self) -> Settings:
         values = {name: getattr(self, name) for name in NAMES}
-        return cast(Settings, {name: v for name, v in values.items() if v not in (None, "")})
+        return cast(Settings, {name: v for name, v in values.items() if v not in (None, "", [])})
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
         for name in NAMES:
             value = settings.get(name)
-            unset = None if self._meta.get_field(name).null else ""
+            unset = cast("models.Field[Any, Any]", self._meta.get_field(name)).get_default()
             setattr(self, name, unset if value is None else value)
 
 

@@ -96,7 +96,7 @@ def branch_of(caller: Caller, outcome: Outcome) -> Branch:
 def baseline_state(caller: Caller, branch: Branch) -> Literal["current", "stale", "rebased"]:
     """As of now: the leaf's own report knows nothing of edits made after it."""
     record = records.CONVERSATION.load(branch.conversation.setup)
-    library = Library(caller.library_state)
+    library = Library(caller)
     in_force = library.in_force(branch.conversation.configuration_id, record.setup.release)
     if branch.leaf.record.epoch.predates(RebaseCounts(record.rebases, in_force.latest_rebase)):
         return "rebased"

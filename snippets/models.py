@@ -2,17 +2,29 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import reversion
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 from foundation.fields import JSONTextField
-from foundation.models import CodePoints, Record
+from foundation.models import CodePoints, Record, validate_identifier
 from snippets import tags as tagging
+from snippets.validators import validate_examples, validate_when
 
 
 class SnippetQuerySet(models.QuerySet["Snippet"]):
-    def live(self) -> Self:
+    def switched_on(self) -> Self:
+        """Active and not hidden, whatever their dates."""
         return self.filter(is_active=True, hidden=False)
+
+    def live(self) -> Self:
+        now = timezone.now()
+        return self.switched_on().exclude(starts_at__gt=now).exclude(ends_at__lte=now)
+
+    def bases(self) -> Self:
+        """Those that can be selected or forced: all but variants."""
+        return self.filter(variant_of="")
 
     def in_order(self) -> Self:
         return self.order_by("sorting", CodePoints("name"), CodePoints("identifier"))
@@ -77,13 +89,69 @@ class Snippet(Record):
         validators=[MinValueValidator(-(2**31)), MaxValueValidator(2**31 - 1)],
         help_text="Within a tag, lower numbers come first.",
     )
+    # Not a foreign key: a deleted base can be restored, and finds its variants again.
+    variant_of = models.CharField(
+        max_length=100,
+        blank=True,
+        db_index=True,
+        validators=[validate_identifier],
+        help_text="The snippet in whose place this one is sent, while its conditions hold.",
+    )
+    when = JSONTextField(
+        "conditions",
+        default=dict,
+        blank=True,
+        validators=[validate_when],
+        help_text="It applies only if each of these variables has this value, ignoring case.",
+    )
+    starts_at = models.DateTimeField(null=True, blank=True, help_text="It is not sent before this.")
+    ends_at = models.DateTimeField(
+        null=True,
+        blank=True,
+        help_text="From then on it is not sent, not even in running conversations or releases.",
+    )
+    examples = JSONTextField(
+        default=list,
+        blank=True,
+        validators=[validate_examples],
+        help_text="Pairs of a user's text and a good reply, sent as messages ahead of the chat.",
+    )
 
     objects = SnippetQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(starts_at__lt=models.F("ends_at"))
+                | models.Q(starts_at=None)
+                | models.Q(ends_at=None),
+                name="snippet_starts_before_it_ends",
+            )
+        ]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.tags = tagging.tidy(self.tags)
         super().save(*args, **kwargs)
 
+    def clean(self) -> None:
+        """What the record shows by itself. `snippets.variants` checks it against the others."""
+        if self.starts_at and self.ends_at and self.ends_at <= self.starts_at:
+            raise ValidationError({"ends_at": "The end must be later than the start."})
+        if self.variant_of and self.variant_of == self.identifier:
+            raise ValidationError({"variant_of": "A snippet cannot be a variant of itself."})
+
+    @property
+    def is_switched_on(self) -> bool:
+        return self.is_active and not self.hidden
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.starts_at is not None and self.starts_at > timezone.now()
+
+    @property
+    def is_expired(self) -> bool:
+        return self.ends_at is not None and self.ends_at <= timezone.now()
+
     @property
     def is_live(self) -> bool:
-        return self.is_active and not self.hidden
+        return self.is_switched_on and not (self.is_scheduled or self.is_expired)

@@ -29,7 +29,7 @@ class Prompt:
 
 def prompt_of(library: Library, in_force: BundleInForce, platform: str = "") -> Prompt:
     baseline = library.baseline(in_force, Setup(), platform)
-    withdrawn = baseline.withdrawn(library.snippet_states)
+    withdrawn = library.withdrawn(baseline)
     return Prompt(baseline.texts(withdrawn), withdrawn, baseline.notices)
 
 

@@ -1,11 +1,14 @@
 """The library as lint reads it: once, in a fixed number of queries."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+
+from django.utils import timezone
 
 from composition import bundles
 from composition.models import Configuration, Label, Withdrawal
 from engine.baseline import SnippetState
+from engine.building import Current
 from engine.bundle import Bundle, BundleInForce
 from snippets import tags
 from snippets.models import Snippet
@@ -18,26 +21,33 @@ class Catalogue:
         self.live: dict[str, SnippetState] = {}
         self.by_tag: dict[str, list[Snippet]] = defaultdict(list)
         self.withdrawn_by_tag: dict[str, list[Snippet]] = defaultdict(list)
+        self.all_variants: list[Snippet] = []
+        self.current = Current(self.states, lambda _: (), bundles.moment(timezone.now()))
         withdrawn_at = dict(Withdrawal.objects.values_list("identifier", "revision"))
         for snippet in Snippet.objects.defer("description", "updated_at").in_order():
             name = snippet.identifier
-            if snippet.is_live:
+            is_on = snippet.is_switched_on
+            if is_on:
                 value = bundles.snippet_value(snippet)
                 self.live[name] = SnippetState(value, withdrawn_at.get(name, 0), 0)
-            for tag in tags.keys(snippet.tags):
-                (self.by_tag if snippet.is_live else self.withdrawn_by_tag)[tag].append(snippet)
+            if is_on and snippet.variant_of:
+                self.all_variants.append(snippet)
+            for tag in () if snippet.variant_of else tags.keys(snippet.tags):
+                (self.by_tag if is_on else self.withdrawn_by_tag)[tag].append(snippet)
 
     def states(self, identifiers: tuple[str, ...]) -> Mapping[str, SnippetState]:
         return {name: self.live.get(name, SnippetState(None, 0, 0)) for name in identifiers}
 
+    def tagged(self, wanted: Sequence[str]) -> list[Snippet]:
+        return list(dict.fromkeys(s for tag in wanted for s in self.by_tag.get(tags.key(tag), ())))
+
+    def variants(self, bases: Collection[str]) -> list[Snippet]:
+        return [variant for variant in self.all_variants if variant.variant_of in bases]
+
     def draft(self, configuration: Configuration) -> BundleInForce:
         facets = configuration.facets.all()
-        wanted = tags.keys(configuration.snippet_tags)
-        selected = dict.fromkeys(s for tag in wanted for s in self.by_tag.get(tag, ()))
         inactive = frozenset(facet.identifier for facet in facets if not facet.is_active)
-        return BundleInForce(
-            bundles.draft(configuration, facets, list(selected)), None, 0, inactive, 0, ()
-        )
+        return BundleInForce(bundles.draft(configuration, facets, self), None, 0, inactive, 0, ())
 
 
 def labelled_releases() -> list[tuple[str, BundleInForce]]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from composition.lint.catalogue import Catalogue
-from engine import baseline
+from engine import building
 from engine.baseline import Setup
 from engine.bundle import Bundle, BundleInForce, Facet
 from engine.choices import Choices
@@ -52,8 +52,8 @@ def of_draft(in_force: BundleInForce, catalogue: Catalogue) -> Iterator[Fault]:
 
 def of_release(label: str, in_force: BundleInForce, catalogue: Catalogue) -> Iterator[Fault]:
     try:
-        withdrawn = baseline.build(in_force, Setup(), "", None, catalogue.states).withdrawn(
-            catalogue.states
+        withdrawn = building.build(in_force, Setup(), "", None, catalogue.current).withdrawn(
+            catalogue.states, catalogue.current.now
         )
     except Problem as problem:
         yield "baseline_overflow", f"In release {in_force.release} ({label}): {problem.detail}"
@@ -72,7 +72,7 @@ def _plan(in_force: BundleInForce, platform: str, catalogue: Catalogue) -> Plan:
     return Plan(
         bundle=in_force.bundle,
         release=None,
-        baseline=baseline.build(in_force, Setup(), platform, None, catalogue.states),
+        baseline=building.build(in_force, Setup(), platform, None, catalogue.current),
         withdrawn=(),
         baseline_stale=False,
         variables={},

@@ -7,6 +7,14 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.db.models.functions import Coalesce
 
+from composition.models.validators import (
+    validate_extra_body,
+    validate_fallbacks,
+    validate_output_schema,
+    validate_provider,
+    validate_tools,
+    validate_variables,
+)
 from engine import limits
 from engine.formats.names import FORMAT_NAMES
 from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS, budget
@@ -15,29 +23,16 @@ from foundation.fields import JSONTextField
 from foundation.models import Record
 from snippets import tags as tagging
 
+# The first migration finds these two validators here.
+__all__ = ["Configuration", "Rebase", "validate_extra_body", "validate_variables"]
+
 DEFAULT_FACET_TEMPLATE = "The user switched on {{facet_display_name}}."
 
-# Keys that carry prompts, messages or tools in some format, or that the report vouches for.
-COMPOSED_KEYS = frozenset(
-    {
-        *("messages", "input", "contents", "conversation", "previous_response_id"),
-        *("system", "instructions", "prompt", "systemInstruction", "system_instruction"),
-        *("tools", "functions", "cachedContent", "cached_content", "cache_control", "model"),
-    }
-)
 
-
-def validate_extra_body(extra_body: dict[str, Any]) -> None:
-    if refused := sorted(COMPOSED_KEYS.intersection(extra_body)):
-        raise ValidationError(f"Facetry composes {', '.join(refused)}; it cannot be set here.")
-
-
-def validate_variables(variables: dict[str, Any]) -> None:
-    if len(variables) > limits.VARIABLES:
-        raise ValidationError(f"At most {limits.VARIABLES} variables are allowed.")
-    for name, value in variables.items():
-        if not isinstance(value, str | int | float):
-            raise ValidationError(f"The value of '{name}' must be text, a number, true or false.")
+class CallerSystem(models.TextChoices):
+    REPLACE = "replace", "Replaces the prompt and its snippets"
+    APPEND = "append", "Follows the prompt and its snippets"
+    IGNORE = "ignore", "Is left out"
 
 
 @reversion.register()
@@ -84,8 +79,61 @@ class Configuration(Record, ModelSettings):
     is_active = models.BooleanField(
         "active", default=True, help_text="An inactive configuration takes no new turns."
     )
+    base_model = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="Whose rules apply, where the model is a deployment's name or an alias.",
+    )
+    provider = models.CharField(
+        max_length=100,
+        blank=True,
+        validators=[validate_provider],
+        help_text="Who answers relayed chats and scenarios, as the server's environment names it.",
+    )
+    fallbacks = JSONTextField(
+        default=list,
+        blank=True,
+        validators=[validate_fallbacks],
+        help_text="Tried in order by the relay while the provider is busy or down. "
+        "What one leaves out is as in the configuration.",
+    )
+    caller_system = models.CharField(
+        "caller's system message",
+        max_length=10,
+        choices=CallerSystem,
+        default=CallerSystem.REPLACE,
+        help_text="What a system message at the start of the caller's chat does.",
+    )
+    offered_tags = models.TextField(
+        blank=True,
+        help_text="Callers may force only snippets with one of these tags, and a release holds "
+        "them. Left empty: any live snippet, as it is now.",
+    )
+    tools = JSONTextField(
+        default=list,
+        blank=True,
+        validators=[validate_tools],
+        help_text="Sent ahead of the caller's. "
+        "One without parameters only rewords the caller's tool of that name.",
+    )
+    output_schema = JSONTextField(
+        default=dict,
+        blank=True,
+        validators=[validate_output_schema],
+        help_text="The JSON Schema of the reply, for requests that give none.",
+    )
+    summary_prompt = models.TextField(
+        blank=True,
+        help_text="Asks the model to sum up a long chat before its oldest turns are dropped. "
+        "Left empty: no summaries.",
+    )
+    requires_approval = models.BooleanField(
+        default=False,
+        help_text="Services get only releases that an operator other than the publisher approved.",
+    )
 
     class Meta:
+        permissions = [("switch_approval", "Can switch the need for approval on and off")]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(
@@ -98,6 +146,7 @@ class Configuration(Record, ModelSettings):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.snippet_tags = tagging.tidy(self.snippet_tags)
+        self.offered_tags = tagging.tidy(self.offered_tags)
         super().save(*args, **kwargs)
 
     def clean(self) -> None:

@@ -40,6 +40,7 @@ class Release(models.Model):
         settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    approved_at = models.DateTimeField(null=True, help_text="When it had the approvals it needs.")
 
     class Meta:
         constraints = [
@@ -48,6 +49,26 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return f"Release {self.number}"
+
+
+class Approval(models.Model):
+    release = models.ForeignKey(
+        Release, on_delete=models.CASCADE, related_name="approvals", db_index=False
+    )
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    by_name = models.CharField(
+        max_length=150, blank=True, help_text="It outlasts the account. Empty: the command line."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        default_permissions = ["add"]
+        constraints = [models.UniqueConstraint(fields=["release", "by"], name="approval_once")]
+
+    def __str__(self) -> str:
+        return f"{self.release} approved by {self.by_name or 'the command line'}"
 
 
 class Label(models.Model):

@@ -11,11 +11,13 @@ from composition.schemas.messages import Messages
 from composition.schemas.tools import ToolField, tool_values
 from engine import limits
 from engine.baseline import Setup
+from engine.bundle import Bundle
 from engine.choices import Action, Choices, Target
 from engine.formats.base import FREE_CHOICES
 from engine.formats.names import FormatName
 from engine.inputs import Input, TaskResult
-from engine.model_settings import Effort, Settings, Verbosity
+from engine.library_tools import declared_names
+from engine.model_settings import Effort, Retention, Settings, Verbosity
 from engine.problems import Problem, suggestion
 from engine.variables import as_texts
 from foundation.schemas import Schema
@@ -33,7 +35,7 @@ def _canonical_id(text: str) -> str:
 Id = Annotated[str, AfterValidator(_canonical_id), Field(json_schema_extra={"format": "uuid"})]
 Identifier = Annotated[str, Field(max_length=100)]
 Tokens = Annotated[int, Field(ge=1, le=limits.CONTEXT_WINDOW)]
-Values = Annotated[dict[str, str | bool | int | float], Field(max_length=limits.VARIABLES)]
+Values = Annotated[dict[str, str | bool | int | float | None], Field(max_length=limits.VARIABLES)]
 
 
 class BaselineFields(Schema):
@@ -89,6 +91,15 @@ class SettingsField(Schema):
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
     reasoning_effort: Effort | None = None
     verbosity: Verbosity | None = None
+    stop: (
+        Annotated[
+            list[Annotated[str, Field(min_length=1)]], Field(max_length=limits.STOP_SEQUENCES)
+        ]
+        | None
+    ) = None
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    parallel_tool_calls: bool | None = None
+    cache_retention: Retention | None = None
 
 
 class ChoiceFields(TargetFields):
@@ -108,7 +119,7 @@ class ChoiceFields(TargetFields):
         default=False, description="Turns warnings about the library into `strict_warning`."
     )
 
-    def choices(self, inherited: Choices) -> Choices:
+    def choices(self, inherited: Choices, bundle: Bundle) -> Choices:
         action, settings = self.action, self.settings
         choices = _overridden(
             replace(inherited, target=self.target(inherited.target)),
@@ -124,7 +135,8 @@ class ChoiceFields(TargetFields):
             strict=self.strict,
         )
         if self.tool_choice not in (None, *FREE_CHOICES):
-            _require_tool(str(self.tool_choice), [tool.name for tool in choices.tools])
+            names = [*declared_names(bundle), *(tool.name for tool in choices.tools)]
+            _require_tool(str(self.tool_choice), names)
         return choices
 
 

@@ -8,8 +8,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from composition.models import Assistant, Configuration, File, Release
-from composition.models.configurations import validate_variables
 from composition.models.releases import PRODUCTION
+from composition.models.validators import validate_variables
 from composition.serializers.pickers import PickerEntrySerializer, WithPicker
 from engine import limits
 from engine.bundle import Bundle

@@ -28,7 +28,8 @@ def _permissions(actions: tuple[str, ...], models: tuple[str, ...]) -> set[str]:
 ROLES: dict[str, set[str]] = {
     "service": set(),
     "editor": _permissions(_ALL, _SNIPPETS) | _permissions(("view",), _REST_OF_LIBRARY),
-    "operator": _permissions(_ALL, _SNIPPETS + _REST_OF_LIBRARY) | {"composition.add_rebase"},
+    "operator": _permissions(_ALL, _SNIPPETS + _REST_OF_LIBRARY)
+    | {"composition.add_rebase", "composition.add_approval"},
 }
 
 

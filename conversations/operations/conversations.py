@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from composition.library import Library
 from composition.planning import Planner
 from composition.schemas.messages import read_messages
 from conversations.models import Conversation
@@ -13,7 +12,7 @@ from conversations.operations.adoption import adopt
 from conversations.operations.bodies import ConversationBody, ConversationChange, RebaseBody
 from conversations.storage import ownership, records
 from conversations.storage.records import ConversationRecord, RebaseCounts
-from engine import baseline
+from engine import building
 from engine.baseline import Setup
 from engine.choices import Choices
 from engine.problems import Problem
@@ -26,7 +25,7 @@ def create(caller: Caller, body: ConversationBody) -> Conversation:
         raise Problem.at("/snapshot", "Give either `messages` or `snapshot`.")
     system_messages, transcript = read_messages(body.messages or ())
     texts, turns = snapshots.read(body.snapshot) if body.snapshot else (None, transcript.turns())
-    planner = _planner(
+    planner = Planner.of(
         caller, body.configuration, body.setup(Setup(system_messages=system_messages))
     )
     planner.library.require_assistant(body.assistant)
@@ -46,7 +45,7 @@ def create(caller: Caller, body: ConversationBody) -> Conversation:
     )
     if turns:
         facets = tuple(body.snapshot.selected_facets) if body.snapshot else ()
-        imported = None if texts is None else baseline.imported(texts)
+        imported = None if texts is None else building.imported(texts)
         adopt(conversation, turns, planner, Choices(facets, record.platform), imported)
     return conversation
 
@@ -79,7 +78,7 @@ def rebase(caller: Caller, id: str, body: RebaseBody) -> Conversation:
     if configuration != conversation.configuration_id and str(kept.release).isdigit():
         kept = replace(kept, release=None)  # each configuration numbers its own releases
     setup = body.setup(kept)
-    _planner(caller, configuration, setup).library.require_assistant(body.assistant)
+    Planner.of(caller, configuration, setup).library.require_assistant(body.assistant)
     record = replace(record, setup=setup, rebases=record.rebases + 1, imported_baseline=None)
     if "platform" in body.model_fields_set:
         record = replace(record, platform=body.platform or "", platform_set_by=record.rebases)
@@ -87,10 +86,3 @@ def rebase(caller: Caller, id: str, body: RebaseBody) -> Conversation:
     conversation.setup = records.CONVERSATION.dump(record)
     conversation.save(update_fields=["configuration", "setup"])
     return conversation
-
-
-def _planner(caller: Caller, configuration: str, setup: Setup) -> Planner:
-    """Raises unless the caller may use the configuration, and it has that release."""
-    caller.require(configuration)
-    library = Library(caller.library_state)
-    return Planner(library, library.in_force(configuration, setup.release), setup)

@@ -44,6 +44,7 @@ def record_of(
         baseline_stale=plan.baseline_stale,
         notices=plan.boundary_notices,
         inherited_cut=cut,
+        joined_names=choices.action is not None,
     )
 
 

@@ -18,7 +18,7 @@ from conversations.storage.branches import Branch
 from conversations.storage.records import RebaseCounts
 from conversations.storage.stored import StoredTurn
 from conversations.storage.values import Values
-from engine import baseline, pipeline
+from engine import building, pipeline
 from engine.choices import Choices
 from engine.inputs import Input
 from engine.parts import REQUEST, UserText
@@ -42,7 +42,9 @@ def add(caller: Caller, conversation_id: str, body: TurnBody) -> Outcome:
     parent = _parent(conversation, body)
     growth = _Growth(caller, conversation, parent)
     inherited = growth.inherited(parent).sticky() if parent else Choices(platform=growth.platform)
-    return growth.add(Turn("", given, files=attached), body.choices(inherited))
+    return growth.add(
+        Turn("", given, files=attached), body.choices(inherited, growth.in_force.bundle)
+    )
 
 
 @transaction.atomic
@@ -61,7 +63,7 @@ def replace_turn(caller: Caller, turn_id: str, body: EditBody | RegenerateBody) 
     growth = _Growth(caller, conversation, parent)
     before, after = _callers_own(old.turn.directives), _callers_own(old.turn.reminders)
     turn = Turn("", given, directives=before, reminders=after, files=attached)
-    return growth.add(turn, body.choices(growth.inherited(old)))
+    return growth.add(turn, body.choices(growth.inherited(old), growth.in_force.bundle))
 
 
 def _callers_own(directives: tuple[UserText, ...]) -> tuple[UserText, ...]:
@@ -102,7 +104,7 @@ class _Growth:
         self.parent = parent
         self.record = records.CONVERSATION.load(conversation.setup)
         self.platform = self.record.platform
-        library, setup = Library(caller.library_state), self.record.setup
+        library, setup = Library(caller), self.record.setup
         self.in_force = library.in_force(conversation.configuration_id, setup.release)
         self.rebases = RebaseCounts(self.record.rebases, self.in_force.latest_rebase)
         self.was_rebased = self.record.created_in.predates(self.rebases)
@@ -164,7 +166,7 @@ class _Growth:
 
     def _plan_root(self, turn: Turn, choices: Choices) -> tuple[Plan, Turn]:
         texts = None if self.was_rebased else self.record.imported_baseline
-        return self.planner.plan(turn, choices, None if texts is None else baseline.imported(texts))
+        return self.planner.plan(turn, choices, None if texts is None else building.imported(texts))
 
     @property
     def user(self) -> str:

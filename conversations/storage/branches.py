@@ -88,6 +88,7 @@ class Branch:
             in_effect=record.in_effect,
             boundary_notices=record.notices,
             files=files.load(baseline.files),
+            joined_names=record.joined_names,
         )
 
 

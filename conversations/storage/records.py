@@ -91,6 +91,7 @@ class TurnRecord:
     baseline_stale: bool = False
     notices: tuple[Notice, ...] = ()
     inherited_cut: int = 0
+    joined_names: bool = False  # whether its action fills placeholders such as `{{first-name}}`
 
 
 @dataclass(frozen=True)

@@ -182,7 +182,7 @@ def test_blocks_count_against_the_window(compose):
             {"größe": r'R&D "x" C:\users\1 {{b}}', "b": "2"},
             r'R&D "x" C:\users\1 {{b}} 2',
         ),
-        ("{{ a }}{{{a}}} {a} {{a.b}} {{1a}} {{}}", {"a": "x"}, "x{x} {a} {{a.b}} {{1a}} {{}}"),
+        ("{{ a }}{{{a}}} {a} {{a..b}} {{1a}} {{}}", {"a": "x"}, "x{x} {a} {{a..b}} {{1a}} {{}}"),
         ("{% if a %}{{a|upper}}.{{a}}.", {"a": ""}, "{% if a %}{{a|upper}}.."),
     ],
 )

@@ -82,7 +82,7 @@ def test_neither_a_value_nor_a_label_can_write_a_reminder_tag(service):
         ({"sections": [{}, {"snipet": "formal"}]}, "/sections/1/snipet"),
         ({"sections": [{"snippet": 1}]}, "/sections/0/snippet"),
         ({"sections": [{"snippet": "formal", "tag": "tone"}]}, "/sections/0/tag"),
-        ({"sections": [], "variables": {"a": None}}, "/variables"),
+        ({"sections": [], "variables": {"a": []}}, "/variables"),
     ],
 )
 def test_a_wrong_request_is_pointed_at(service, body, pointer):

@@ -1,0 +1,104 @@
+"""The shapes of a configuration's JSON fields. Each fault names its place."""
+
+import re
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+
+from engine import limits
+from engine.formats.names import FORMAT_NAMES
+from engine.problems import pointer_to, suggestion
+
+_PROVIDER = r"\A[A-Za-z0-9_-]{1,100}\Z"
+
+validate_provider = RegexValidator(_PROVIDER, "Use letters, digits, hyphens and underscores.")
+
+# Keys that carry prompts, messages or tools in some format, or that the report vouches for.
+COMPOSED_KEYS = frozenset(
+    {
+        *("messages", "input", "contents", "conversation", "previous_response_id"),
+        *("system", "instructions", "prompt", "systemInstruction", "system_instruction"),
+        *("tools", "functions", "cachedContent", "cached_content", "cache_control", "model"),
+    }
+)
+
+
+def validate_extra_body(extra_body: dict[str, Any]) -> None:
+    if refused := sorted(COMPOSED_KEYS.intersection(extra_body)):
+        raise ValidationError(f"Facetry composes {', '.join(refused)}; it cannot be set here.")
+
+
+def validate_variables(variables: dict[str, Any]) -> None:
+    if len(variables) > limits.VARIABLES:
+        raise ValidationError(f"At most {limits.VARIABLES} variables are allowed.")
+    for name, value in variables.items():
+        if not isinstance(value, str | int | float | None):
+            raise ValidationError(f"The value of '{name}' must be text, a number, true or false.")
+
+
+def validate_fallbacks(fallbacks: list[Any]) -> None:
+    if len(fallbacks) > limits.FALLBACKS:
+        raise ValidationError(f"At most {limits.FALLBACKS} fallbacks are allowed.")
+    kinds = {"provider": str, "format": str, "model": str, "base_model": str, "context_window": int}
+    for number, fallback in enumerate(fallbacks, 1):
+        place = f"Fallback {number}"
+        _check_keys(place, fallback, kinds)
+        if not re.match(_PROVIDER, fallback.get("provider", "")):
+            raise ValidationError(f"{place} needs a `provider`. {validate_provider.message}")
+        if fallback.get("format", FORMAT_NAMES[0]) not in FORMAT_NAMES:
+            raise ValidationError(f"{place}: `format` must be one of {', '.join(FORMAT_NAMES)}.")
+        if not 0 < len(fallback.get("model", "same").strip()) <= 200:
+            raise ValidationError(f"{place}: `model` must have 1 to 200 characters.")
+        if not 0 < fallback.get("context_window", 1) <= limits.CONTEXT_WINDOW:
+            highest = f"{limits.CONTEXT_WINDOW:,}"
+            raise ValidationError(f"{place}: `context_window` must be from 1 to {highest}.")
+
+
+def validate_tools(tools: list[Any]) -> None:
+    if len(tools) > limits.TOOLS:
+        raise ValidationError(f"At most {limits.TOOLS} tools are allowed.")
+    kinds = {"name": str, "description": str, "parameters": dict, "strict": bool}
+    names = set()
+    for number, tool in enumerate(tools, 1):
+        _check_keys(f"Tool {number}", tool, kinds)
+        name = tool.get("name", "")
+        if not name.strip():
+            raise ValidationError(f"Tool {number} needs a `name`.")
+        if name in names:
+            raise ValidationError(f"Two tools have the name '{name[:100]}'.")
+        names.add(name)
+        parameters, place = tool.get("parameters", {}), f"The parameters of '{name[:100]}'"
+        if fault := _schema_fault(parameters):
+            raise ValidationError(f"{place} are not a JSON Schema. {fault}")
+        if parameters.get("type", "object") != "object":
+            raise ValidationError(f"{place} must have the type 'object'.")
+
+
+def validate_output_schema(schema: dict[str, Any]) -> None:
+    if fault := _schema_fault(schema):
+        raise ValidationError(f"This is not a JSON Schema. {fault}")
+
+
+def _check_keys(place: str, value: Any, kinds: dict[str, type]) -> None:
+    if not isinstance(value, dict):
+        raise ValidationError(f"{place} must be an object with {', '.join(kinds)}.")
+    words = {str: "text", int: "a whole number", dict: "an object", bool: "true or false"}
+    for key, item in value.items():
+        if key not in kinds:
+            raise ValidationError(f"{place} has no field '{key[:100]}'.{suggestion(key, kinds)}")
+        if type(item) is not kinds[key]:
+            raise ValidationError(f"{place}: `{key}` must be {words[kinds[key]]}.")
+
+
+def _schema_fault(schema: dict[str, Any]) -> str | None:
+    # Imported here because it adds a tenth to the time that every command takes to start.
+    from jsonschema import Draft202012Validator, SchemaError, validators
+
+    is_named = isinstance(schema.get("$schema"), str)
+    dialect = validators.validator_for(schema if is_named else {}, Draft202012Validator)
+    try:
+        dialect.check_schema(schema)
+    except SchemaError as error:
+        return f"At {pointer_to(*error.absolute_path) or '/'}: {error.message[:300]}."
+    return None
