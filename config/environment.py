@@ -9,15 +9,19 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
+
+from engine.problems import suggestion
 
 _FLAGS = {
     **dict.fromkeys(("1", "true", "yes", "on"), True),
     **dict.fromkeys(("0", "false", "no", "off"), False),
 }
 _HOST = re.compile(r"\*|\.?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:.]+\]")
+_PROVIDER = re.compile(r"FACETRY_PROVIDER_[A-Z0-9_]+_(KEY|URL)")
 _POSTGRESQL_OPTIONS: dict[str, Any] = {
     "connect_timeout": 5,
     "prepare_threshold": 2,  # only `foundation.statements` prepares
@@ -61,9 +65,23 @@ class Environment:
                 )
         return hosts
 
+    def time_zone(self, name: str) -> str:
+        value = self.text(name)
+        if value and value not in (known := available_timezones()):
+            advice = suggestion(value, known) or " Use a name such as Europe/Berlin."
+            raise ImproperlyConfigured(f"{name} is '{value}', which is no time zone.{advice}")
+        return value or "UTC"
+
     def refuse_misspelt_names(self) -> None:
         """Only near misses: clients and Kubernetes set variables with our prefix too."""
         for name in sorted(os.environ.keys() - self._known):
+            if _PROVIDER.fullmatch(name):
+                continue
+            if name.startswith("FACETRY_PROVIDER"):
+                raise ImproperlyConfigured(
+                    f"{name} is not a setting. A provider has FACETRY_PROVIDER_<NAME>_KEY and "
+                    "FACETRY_PROVIDER_<NAME>_URL, with its name in capitals and _ for -."
+                )
             if name.startswith("FACET") and (
                 nearest := get_close_matches(name, self._known, n=1, cutoff=0.88)
             ):

@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "facets",
     "snippets",
     "foundation",
+    "foundation.events",
     "foundation.admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -108,7 +109,7 @@ STORAGES = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
 
-TIME_ZONE = "UTC"
+TIME_ZONE = _env.time_zone("FACETRY_TIME_ZONE")
 USE_I18N = False
 
 AUTHENTICATION_BACKENDS = [
