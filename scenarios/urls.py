@@ -1,0 +1,8 @@
+from rest_framework.routers import SimpleRouter
+
+from scenarios.views import ScenarioViewSet
+
+router = SimpleRouter(use_regex_path=False)
+router.register("scenarios", ScenarioViewSet)
+
+urlpatterns = router.urls
