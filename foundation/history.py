@@ -1,39 +1,43 @@
-"""The library's history, in django-reversion's tables.
+"""The library's history, in django-reversion's tables. `foundation.writing` adds to it.
 
 Reversion's own context manager takes quadratic time in the number of records and cannot note a
-deletion, so revisions are written here. Call these functions in the transaction of the change.
+deletion, so revisions are written here, in the JSON that Django's serializer writes.
 """
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 from django.contrib.contenttypes.models import ContentType
-from django.core import serializers
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DEFAULT_DB_ALIAS, models
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 from reversion.models import Revision, Version
 
+from foundation.fields import JSONTextField
 from foundation.models import Record
 
-# A record's values by field name, as JSON has them. Under `files`: an assistant's, as [id, name].
+# A record's values by field name, as JSON has them. Related records are sorted primary keys.
+# Under `files`: an assistant's, as [id, name].
 State = dict[str, Any]
 R = TypeVar("R", bound=Record)
 
 DELETED = "Deleted"
 FIRST_RECORDED = "First recorded"
-_BATCH = 500
+BATCH = 500
 
 
 def record(records: Iterable[Record], user: Any, comment: str) -> None:
     """Notes the saved state of these records as one revision. `comment` says how it came about."""
-    versions = [_version(row) for row in _with_parts(records)]
+    versions = [version for row in records for version in _versions(row)]
     if versions:
         revision = Revision.objects.create(date_created=timezone.now(), user=user, comment=comment)
         for version in versions:
             version.revision = revision
-        Version.objects.bulk_create(versions, _BATCH)
+        Version.objects.bulk_create(versions, BATCH)
 
 
 def record_deletion(records: Iterable[Record], user: Any, how: str) -> None:
@@ -46,81 +50,139 @@ def catch_up(records: Iterable[Record]) -> None:
     first: list[Record] = []
     changed: list[Record] = []
     for batch in batches(list(records)):
-        versions = Version.objects.get_for_model(type(batch[0]))
-        own = versions.filter(object_id__in=[str(row.pk) for row in batch])
-        newest = own.values("object_id").annotate(newest=Max("pk")).values("newest")
-        known = dict(versions.filter(pk__in=newest).values_list("object_id", "serialized_data"))
+        model = type(batch[0])
+        versions = list(newest(model, [row.pk for row in batch]))
+        known = dict(zip((v.object_id for v in versions), states_in(model, versions), strict=True))
         for row in batch:
             if str(row.pk) not in known:
                 first.append(row)
-            elif _fields_in(known[str(row.pk)]) != _fields_in(_serialized(row)):
+            elif known[str(row.pk)] != state_of(row):
                 changed.append(row)
     record(first, None, FIRST_RECORDED)
     record(changed, None, "Changed by another route")
 
 
+def versions_of(model: type[Record], pk: int | str) -> QuerySet[Version]:
+    """A record's versions, newest first."""
+    versions: QuerySet[Version] = Version.objects.get_for_model(model)
+    if not str(pk).isdecimal():
+        return versions.none()
+    return versions.filter(object_id=str(pk)).select_related("revision__user").order_by("-pk")
+
+
+def newest(model: type[Record], pks: Iterable[int | str]) -> QuerySet[Version]:
+    """The last version of each of these records, whether it still exists or not."""
+    own = Version.objects.get_for_model(model).filter(object_id__in=[str(pk) for pk in pks])
+    last = own.order_by().values("object_id").annotate(last=Max("pk")).values("last")
+    found: QuerySet[Version] = Version.objects.filter(pk__in=last)
+    return found
+
+
 def state_of(row: Record) -> State:
-    own, *parts = _with_parts([row])
-    state = _fields_in(_serialized(own))
-    if hasattr(row, "attachments"):
-        state["files"] = [[_fields_in(_serialized(part))["file"], str(part)] for part in parts]
+    state = columns_of(row)
+    for name in relations(type(row)):
+        related = getattr(row, name) if row.pk else []
+        state[name] = relation_state(name, related if isinstance(related, list) else related.all())
     return state
 
 
+def columns_of(row: models.Model) -> State:
+    return {field.name: _plain(field, getattr(row, field.attname)) for field in columns(type(row))}
+
+
+def set_columns(row: Record, state: State) -> None:
+    """Gives the record those values of the state that are in its own table."""
+    for field in columns(type(row)):
+        if field.name in state:
+            setattr(row, field.attname, field.to_python(state[field.name]))
+
+
+def relation_state(name: str, rows: Iterable[Any]) -> list[Any]:
+    if name == "files":
+        return [[str(file.pk), str(file)] for file in dict.fromkeys(rows)]
+    # A record that the same write is about to create has no key yet.
+    return sorted({row.pk or 0 for row in rows})
+
+
+@cache
+def columns(model: type[models.Model]) -> list["models.Field[Any, Any]"]:
+    """The fields that a state holds. The time of saving is no change."""
+    return [f for f in model._meta.concrete_fields if not f.primary_key and f.name != "updated_at"]
+
+
+@cache
+def relations(model: type[Record]) -> list[str]:
+    """The names of the values that are rows of other tables."""
+    files = ["files"] if hasattr(model, "attachments") else []
+    return [field.name for field in model._meta.many_to_many] + files
+
+
+def with_relations(records: QuerySet[R]) -> QuerySet[R]:
+    """Lets `state_of` read any number of these without a query for each."""
+    names = relations(records.model)
+    return records.prefetch_related(*("attachments__file" if n == "files" else n for n in names))
+
+
 def states_in(model: type[Record], versions: Sequence[Version]) -> list[State]:
-    """What each of these versions holds, in a fixed number of queries."""
-    states = [_fields_in(version.serialized_data) for version in versions]
-    if not hasattr(model, "attachments"):
+    """What each of these versions holds, in a fixed number of queries.
+
+    A field that is younger than a version had its default then.
+    """
+    defaults = state_of(model())
+    stored = [_fields_in(version) for version in versions]
+    states = [{name: fields.get(name, v) for name, v in defaults.items()} for fields in stored]
+    if "files" not in defaults:
         return states
-    link = model.attachments.field
+    link = model.attachments.field  # type: ignore[attr-defined]
     parts = Version.objects.get_for_model(link.model)
     found = [
-        (part, _fields_in(part.serialized_data))
-        for part in parts.filter(revision__in=[version.revision_id for version in versions])
+        (part, _fields_in(part))
+        for part in parts.filter(revision__in={version.revision_id for version in versions})
     ]
-    found.sort(key=lambda pair: pair[1]["position"])
+    files: dict[tuple[int, str], list[list[str]]] = {}
+    for part, fields in sorted(found, key=lambda pair: pair[1]["position"]):
+        owner = (part.revision_id, str(fields[link.name]))
+        files.setdefault(owner, []).append([fields["file"], part.object_repr])
     for version, state in zip(versions, states, strict=True):
-        state["files"] = [
-            [fields["file"], part.object_repr]
-            for part, fields in found
-            if (part.revision_id, str(fields[link.name]))
-            == (version.revision_id, version.object_id)
-        ]
+        state["files"] = files.get((version.revision_id, version.object_id), [])
     return states
-
-
-def _fields_in(serialized: str) -> State:
-    """A version's values, without the time of saving. Related records are sorted keys."""
-    fields = json.loads(serialized)[0]["fields"]
-    fields.pop("updated_at", None)
-    return {name: sorted(v) if isinstance(v, list) else v for name, v in fields.items()}
 
 
 def batches(records: Sequence[R]) -> Iterator[list[R]]:
     """Each holds records of one model, and few enough for one query."""
     for model in dict.fromkeys(map(type, records)):
         rows = [row for row in records if type(row) is model]
-        yield from (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
+        yield from (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
 
 
-def _with_parts(records: Iterable[Record]) -> Iterator[models.Model]:
-    """An assistant's version includes the rows that attach its files."""
-    for row in records:
-        yield row
-        if attachments := getattr(row, "attachments", None):
-            yield from attachments.select_related("file")
+def _plain(field: "models.Field[Any, Any]", value: Any) -> Any:
+    if isinstance(field, JSONTextField):
+        return field.get_prep_value(value)
+    return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value
 
 
-def _serialized(row: models.Model) -> str:
-    return str(serializers.serialize("json", [row]))
+def _fields_in(version: Version) -> State:
+    fields = json.loads(version.serialized_data)[0]["fields"]
+    return {name: sorted(v) if isinstance(v, list) else v for name, v in fields.items()}
 
 
-def _version(row: models.Model) -> Version:
+def _versions(row: Record) -> Iterator[Version]:
+    """An assistant's version comes with those of the rows that attach its files."""
+    state = state_of(row)
+    has_files = state.pop("files", None)
+    yield _version(row, state | {"updated_at": row.updated_at})
+    if has_files:
+        for part in row.attachments.all():  # type: ignore[attr-defined]
+            yield _version(part, columns_of(part))
+
+
+def _version(row: models.Model, fields: State) -> Version:
+    serialized = [{"model": row._meta.label_lower, "pk": row.pk, "fields": fields}]
     return Version(
-        content_type=ContentType.objects.get_for_model(row),
+        content_type_id=ContentType.objects.get_for_model(row).pk,
         object_id=str(row.pk),
         db=DEFAULT_DB_ALIAS,
         format="json",
-        serialized_data=_serialized(row),
+        serialized_data=json.dumps(serialized, cls=DjangoJSONEncoder, ensure_ascii=False),
         object_repr=str(row),
     )

@@ -30,9 +30,13 @@ class Record(models.Model):
         return self.name or self.identifier
 
     def save(self, *args: Any, **kwargs: Any) -> None:
+        self.tidy()
+        super().save(*args, **kwargs)
+
+    def tidy(self) -> None:
+        """Brings values into their stored form. Bulk writes call this, but never `save`."""
         if not self.name.strip():
             self.name = self.identifier
-        super().save(*args, **kwargs)
 
 
 class CodePoints(models.Func):
