@@ -15,6 +15,7 @@ from engine.model_settings import NAMES as SETTING_NAMES
 from engine.problems import FieldError, Problem, pointer_to
 from foundation import history
 from foundation.conflicts import Clash, Conflict
+from foundation.events.recording import record_events
 from foundation.history import State
 from foundation.models import Record
 
@@ -94,6 +95,8 @@ def write(
         history.record([change.record for change in group], actor, text)
     for check in filter(None, afterwards):
         check()
+    for kind, group in _grouped(effective, _event_kind).items():
+        record_events(kind, [change.record.identifier for change in group], actor)
     return effective
 
 
@@ -199,6 +202,10 @@ def _delete(records: list[Record]) -> None:
             users = next(iter(error.protected_objects))._meta.verbose_name_plural
             detail = f"A {model._meta.verbose_name} that has {users} cannot be deleted."
             raise Problem("conflict", detail) from None
+
+
+def _event_kind(change: Change) -> str:
+    return f"{change.record._meta.model_name}.{change.action}"
 
 
 def _grouped(changes: list[Change], key: Callable[[Change], Any]) -> dict[Any, list[Change]]:
