@@ -17,14 +17,29 @@ class Tool:
     description: str
     parameters: dict[str, Any]
     strict: bool = False
+    native: dict[str, Any] | None = None  # a vendor's own tool, which is sent as it was declared
+    format: str = ""  # the only format that takes `native`
+    ignored: tuple[str, ...] = ()  # keys of its declaration that are not sent
 
     @cached_property
     def json(self) -> str:
+        if self.native is not None:
+            return jsontext.as_text([self.format, self.native])
         return jsontext.as_text([self.name, self.description, self.parameters, self.strict])
 
     @cached_property
     def tokens(self) -> int:
         return 3 * FRAME_TOKENS + text_tokens(self.json)
+
+
+@dataclass(frozen=True)
+class Output:
+    """How structured output is asked for, besides its schema."""
+
+    name: str = "output"
+    description: str = ""
+    strict: bool | None = None  # None asks for it wherever it makes no property required
+    any_json: bool = False  # asks for a JSON object of any shape, and then no schema is sent
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,7 @@ class Choices:
     settings: Settings = field(default_factory=lambda: Settings())
     tool_choice: str | None = None
     output_schema: dict[str, Any] | None = None
+    output: Output = Output()
     explain: bool = False
     strict: bool = False
     relayed: bool = False  # then no tool is sent that the caller did not declare

@@ -1,8 +1,9 @@
 """What users and tools put into a turn, exactly as it was given."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from engine.parts import File, Reply, UserText
+from engine.parts import File, Notice, Reply, UserText
 
 Content = str | tuple[str | File, ...]
 
@@ -14,10 +15,21 @@ class TaskResult:
 
 
 @dataclass(frozen=True)
+class ContextBlock:
+    """Material for one turn, such as a retrieved passage."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Input:
     content: Content | None = None
     task_results: tuple[TaskResult, ...] = ()
     files: tuple[str, ...] = ()
+    context: tuple[ContextBlock, ...] = ()
+    facets: tuple[str, ...] | None = None  # the selection that a message in `messages` carried
+    notices: tuple[Notice, ...] = ()  # about what was lost when this turn was read from a chat
 
     @property
     def is_blank(self) -> bool:
@@ -30,6 +42,7 @@ class ToolResult:
     id: str
     content: Content
     is_error: bool = False
+    notices: tuple[Notice, ...] = ()  # about content that was replaced by a note
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,11 @@ class Step:
     reply: Reply
     results: tuple[ToolResult, ...] = ()  # in the order in which they arrived
     reminders: tuple[UserText, ...] = ()  # system messages that followed it in an adopted chat
+
+
+def losses(given: Input, steps: Iterable[Step]) -> list[Notice]:
+    """The warnings about what a turn lost when it was read. They hold while the turn is sent."""
+    return [*given.notices, *(n for step in steps for r in step.results for n in r.notices)]
 
 
 def pieces_of(content: Content | None) -> tuple[str | File, ...]:

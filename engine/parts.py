@@ -21,7 +21,9 @@ REQUEST: Source = "request"
 IMPORTED_FACET: Source = "facet"  # a snapshot does not say which facet wrote a directive
 
 SystemKind = Literal["prompt", "snippet", "assistant_prompt", "hidden_facet", "imported_prompt"]
-UserKind = Literal["directive", "action", "input", "task_result", "file", "example"]
+UserKind = Literal[
+    "directive", "action", "input", "task_result", "file", "example", "context", "summary"
+]
 Finish = Literal[
     "stop", "tool_calls", "length", "refusal", "content_filter", "paused", "stopped", "error"
 ]
@@ -32,6 +34,11 @@ class Notice(NamedTuple):
 
     code: str
     detail: str
+
+
+def omission(what: str, why: str) -> tuple[str, Notice]:
+    """The note that a model reads in place of some content, and the warning that goes with it."""
+    return f"(Left out here: {what}.)", Notice("content_omitted", f"A note replaces {what}. {why}")
 
 
 @dataclass(frozen=True)
@@ -126,6 +133,15 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Citation:
+    """A source that a reply names. `text` is the passage that was cited or that it supports."""
+
+    url: str = ""
+    title: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
 class Native:
     """A reply as its own format replays it. Its calls are the reply's, in the same order."""
 
@@ -148,6 +164,7 @@ class Reply:
     usage: Usage | None = None
     native: Native | None = None
     source: Source = REQUEST
+    citations: tuple[Citation, ...] = ()
 
     @cached_property
     def tokens(self) -> int:

@@ -25,6 +25,7 @@ class _OpenTurn:
     content: Content | None
     directives: list[UserText]
     marker: Action | None
+    facets: tuple[str, ...] | None
     reminders: list[UserText] = field(default_factory=list)
     steps: list[_OpenStep] = field(default_factory=list)
 
@@ -47,8 +48,8 @@ class Transcript:
     def action(self, marker: Action) -> None:
         self._marker = marker
 
-    def user(self, content: Content | None) -> None:
-        self._turns.append(_OpenTurn(content, self._reminders, self._marker))
+    def user(self, content: Content | None, facets: tuple[str, ...] | None = None) -> None:
+        self._turns.append(_OpenTurn(content, self._reminders, self._marker, facets))
         self._reminders, self._marker = [], None
 
     def assistant(self, text: str, calls: list[Call]) -> None:
@@ -118,7 +119,7 @@ def _closed(turn: _OpenTurn, depth: int, ids: CallIds) -> Turn:
         steps.append(Step(reply, results, tuple(step.reminders)))
     return Turn(
         REQUEST,
-        Input(turn.content),
+        Input(turn.content, facets=turn.facets),
         tuple(turn.directives),
         turn.marker,
         tuple(turn.reminders),

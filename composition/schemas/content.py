@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from composition import files
 from engine import jsontext, limits
-from engine.inputs import Content
+from engine.inputs import Content, ToolResult
 from engine.parts import File
 from engine.problems import Problem
 from foundation.schemas import Schema
@@ -79,6 +79,10 @@ def any_content(value: Any, pointer: str) -> Content:
     except ValidationError:
         content = []
     return jsontext.as_text(value) if content == [] else content_value(content, pointer)
+
+
+def result_value(id: str, value: Any, is_error: bool, pointer: str) -> ToolResult:
+    return ToolResult(id, any_content(value, pointer), is_error)
 
 
 def content_json(content: Content | None) -> str | list[dict[str, Any]] | None:

@@ -25,6 +25,10 @@ class SystemMessage(Named):
 class UserMessage(Named):
     role: Literal["user"]
     content: ContentField
+    facets: (
+        Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=limits.FACETS)]
+        | None
+    ) = Field(default=None, description="The selected facets from this message on.")
 
 
 class RefusalPart(Schema):
@@ -84,7 +88,8 @@ def read_messages(messages: Sequence[Message]) -> Chat:
     for index, message in enumerate(messages):
         match message:
             case UserMessage():
-                transcript.user(content_value(message.content, f"/messages/{index}/content"))
+                content = content_value(message.content, f"/messages/{index}/content")
+                transcript.user(content, None if message.facets is None else tuple(message.facets))
             case AssistantMessage():
                 text = _text(message.content) or message.refusal or ""
                 transcript.assistant(text, [_call(call) for call in message.tool_calls or ()])

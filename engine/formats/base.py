@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
 from engine import jsontext
-from engine.choices import Tool
+from engine.choices import Output, Tool
 from engine.fit import Limits
 from engine.formats.reading import Node
 from engine.model_settings import Settings
@@ -33,6 +33,9 @@ class Options:
     output_schema: Json | None
     extra_body: Json
     cache_key: str
+    base_model: str = ""  # whose rules apply, where `model` is only an alias
+    output: Output = field(default_factory=Output)
+    current: int = 0  # how many of the last parts belong to the turn under way
 
 
 class Written(NamedTuple):
@@ -40,6 +43,7 @@ class Written(NamedTuple):
     prefix: str  # the digest that a reply to this body is bound to
     replayed: list[Reply]  # the replies whose reasoning was sent
     notices: list[Notice]
+    cached_under: str = ""  # a digest of the settings whose change empties the provider's cache
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+"""Options: all that a format is told about a request, besides its parts."""
+
+from engine import jsontext
+from engine.choices import Output
+from engine.formats.base import FREE_CHOICES, Options
+from engine.parts import Notice
+from engine.plan import Plan
+from engine.turns import Turn
+
+
+def options_of(
+    plan: Plan,
+    turn: Turn,
+    format: str,
+    model: str,
+    *,
+    end_user: str,
+    current: int,
+    for_summary: bool = False,
+) -> tuple[Options, list[Notice]]:
+    """`current` is how many of the request's last parts belong to the turn under way."""
+    choice, notices = _tool_choice(plan, turn, format)
+    output = Output() if for_summary else plan.choices.output
+    owner = jsontext.digest(f"{plan.bundle.identifier}/{end_user}".encode())
+    options = Options(
+        model=model,
+        settings=plan.settings,
+        tools=plan.tools,
+        tool_choice=None if for_summary and choice not in FREE_CHOICES else choice,
+        output_schema=None if for_summary or output.any_json else plan.output_schema,
+        extra_body=plan.bundle.extra_body if format == plan.bundle.format else {},
+        cache_key=f"facetry-{owner[:24]}",
+        base_model=plan.bundle.rules_of(model),
+        output=output,
+        current=0 if for_summary else current,
+    )
+    return options, notices
+
+
+def _tool_choice(plan: Plan, turn: Turn, format: str) -> tuple[str | None, list[Notice]]:
+    choice = plan.choices.tool_choice
+    # A choice that held for a whole turn would force calls for ever. A relayed call has its own.
+    if choice and not plan.choices.relayed and any(step.reply.calls for step in turn.steps):
+        choice = "auto"
+    if choice is None:
+        return None, []
+    names = [tool.name for tool in plan.tools if tool.native is None or tool.format == format]
+    if choice in FREE_CHOICES or choice in names or (choice == "required" and names):
+        return choice if names else None, []
+    detail = f"tool_choice '{choice}' is left out, because no such tool is sent in this turn."
+    return None, [Notice("setting_dropped", detail)]
