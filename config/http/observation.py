@@ -18,13 +18,20 @@ _PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 def observe(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         started = time.perf_counter()
-        given = request.META.get("HTTP_X_REQUEST_ID", "")
-        identifier = given if _REQUEST_ID.fullmatch(given) else random.randbytes(16).hex()
+        identifier = identifier_for(request.META.get("HTTP_X_REQUEST_ID", ""))
         token = logs.request_id.set(identifier)
         try:
             response = get_response(request)
             response["X-Request-ID"] = identifier
-            _record(request, response, time.perf_counter() - started)
+            if not request.path_info.startswith("/static/"):
+                record(
+                    request.method or "",
+                    readable(request.resolver_match.route) if request.resolver_match else "other",
+                    response.status_code,
+                    time.perf_counter() - started,
+                    code=getattr(response, "code", None),
+                    account=getattr(getattr(request, "auth", None), "account_id", None),
+                )
         finally:
             logs.request_id.reset(token)
         return response
@@ -32,20 +39,30 @@ def observe(get_response: Handler) -> Handler:
     return middleware
 
 
-def _record(request: HttpRequest, response: HttpResponseBase, seconds: float) -> None:
-    if request.path_info.startswith("/static/"):
-        return
-    # The route rather than the URL, which may hold a search, an end user's id or a mislaid key.
-    route = readable(request.resolver_match.route) if request.resolver_match else "other"
-    method = request.method if request.method in _METHODS else "other"
-    metrics.record_request(method, route, response.status_code, seconds)
+def identifier_for(header: str) -> str:
+    """The request's id: the caller's own from X-Request-ID, or a new one."""
+    return header if _REQUEST_ID.fullmatch(header) else random.randbytes(16).hex()
+
+
+def record(
+    method: str,
+    route: str,
+    status: int,
+    seconds: float,
+    *,
+    code: str | None = None,
+    account: int | None = None,
+) -> None:
+    """Takes the route, because a URL may hold a search, an end user's id or a mislaid key."""
+    method = method if method in _METHODS else "other"
+    metrics.record_request(method, route, status, seconds)
     logs.log_request(
         {
             "method": method,
             "route": route,
-            "status": response.status_code,
-            "code": getattr(response, "code", None),
-            "account": getattr(getattr(request, "auth", None), "account_id", None),
+            "status": status,
+            "code": code,
+            "account": account,
             "ms": round(seconds * 1000, 2),
         }
     )
