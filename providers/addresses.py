@@ -1,0 +1,86 @@
+"""Where a provider is. Addresses and keys come from the server's environment alone."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+_VENDORS_OWN = {
+    "OPENAI": "https://api.openai.com/v1",
+    "ANTHROPIC": "https://api.anthropic.com",
+    "GEMINI": "https://generativelanguage.googleapis.com",
+}
+_OPENAI_SDK = ("OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+# For each format, the variables in which its vendor's SDK looks for an address and a key.
+SDK_VARIABLES = {
+    "openai-chat": _OPENAI_SDK,
+    "openai-compatible": _OPENAI_SDK,
+    "openai-responses": _OPENAI_SDK,
+    "anthropic": ("ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
+    "gemini": ("GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
+}
+
+
+@dataclass(frozen=True)
+class Provider:
+    """Messages name its variables and never quote them, because a URL can hold a secret too."""
+
+    name: str
+    url: str = field(repr=False)
+    key: str = field(repr=False)
+    url_variable: str
+    key_variable: str
+    needs: str  # the variables that have yet to be set, in words
+
+    @property
+    def is_set_up(self) -> bool:
+        return self.fault is None
+
+    @property
+    def fault(self) -> str | None:
+        """Why it cannot be called, for an operator."""
+        if self.needs:
+            return f"To ask the model, the server needs {self.needs}."
+        if not (self.key.isascii() and self.key.isprintable()):
+            return f"{self.key_variable} holds a character that no key has."
+        if not _is_web_address(self.url):
+            return f"{self.url_variable} must be an http or https URL, without a password."
+        return None
+
+
+def named(name: str) -> Provider:
+    """The provider that a configuration names. A server at its own address may need no key."""
+    stem = name.upper().replace("-", "_")
+    url_variable, key_variable = f"FACETRY_PROVIDER_{stem}_URL", f"FACETRY_PROVIDER_{stem}_KEY"
+    url, key = _variable(url_variable), _variable(key_variable)
+    if url or (key and stem in _VENDORS_OWN):
+        needs = ""
+    elif stem in _VENDORS_OWN:
+        needs = key_variable
+    else:
+        needs = url_variable if key else f"{url_variable} and, if it takes a key, {key_variable}"
+    return Provider(name, url or _VENDORS_OWN.get(stem, ""), key, url_variable, key_variable, needs)
+
+
+def of_sdk(format: str) -> Provider:
+    """Where the variables of the vendor's own SDK point. Only the admin's pages may use it."""
+    url_variable, key_variables = SDK_VARIABLES[format]
+    url, key, key_variable = (
+        _variable(url_variable),
+        _variable(*key_variables),
+        " or ".join(key_variables),
+    )
+    needs = "" if url and key else f"{url_variable} and {key_variable}"
+    return Provider(format, url, key, url_variable, key_variable, needs)
+
+
+def _variable(*names: str) -> str:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), "")
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        is_plain = bool(parts.hostname) and parts.port != 0 and "@" not in parts.netloc
+    except ValueError:
+        return False
+    return is_plain and parts.scheme in ("http", "https")
