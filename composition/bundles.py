@@ -77,6 +77,16 @@ def draft(
     )
 
 
+def tagged(bundle: Bundle) -> dict[str, list[str]]:
+    """For each tag's key, those of the bundle's snippets that have the tag now, in their order."""
+    found: dict[str, list[str]] = {}
+    held = Snippet.objects.filter(identifier__in=bundle.bases).in_order()
+    for identifier, csv in held.values_list("identifier", "tags"):
+        for tag in tags.keys(csv):
+            found.setdefault(tag, []).append(identifier)
+    return found
+
+
 def snippet_value(snippet: Snippet) -> values.Snippet:
     return values.Snippet(
         identifier=snippet.identifier,

@@ -45,6 +45,8 @@ class Library:
 
     def in_force(self, configuration: str, release: int | str | None = None) -> BundleInForce:
         """`release` is a number, a label or `draft`. None: what services get by default."""
+        if self._caller:
+            self._caller.require(configuration)
         found = self._read(
             ("in force", configuration, release),
             lambda state: self._read_in_force(configuration, release, state),

@@ -27,8 +27,6 @@ class Planner:
     @classmethod
     def of(cls, caller: Caller | None, configuration: str, setup: Setup) -> Self:
         """Raises unless the caller may use the configuration, and may have that release of it."""
-        if caller:
-            caller.require(configuration)
         library = Library(caller)
         return cls(library, library.in_force(configuration, setup.release), setup)
 

@@ -1,12 +1,14 @@
-"""Publishing, moving labels and rebasing, for the API, the command and the admin alike."""
+"""Publishing, approving, moving labels and rebasing, for the API, the command and the admin alike."""
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Max
+from django.utils import timezone
 
 from composition import bundles
 from composition.models import Configuration, Label, LabelMove, LibraryRevision, Rebase, Release
+from composition.models.releases import PRODUCTION
 from engine.problems import Problem, suggestion
 
 
@@ -21,9 +23,36 @@ def publish(configuration: Configuration, *, note: str = "", by: User | None = N
         number=latest + 1,
         bundle_id=bundle.digest,
         revision=LibraryRevision.library_state().revision,
+        tagged=bundles.tagged(bundle),
         note=note,
         by=by,
     )
+
+
+@transaction.atomic
+def approve(release: Release, *, by: User) -> Release:
+    """Counts this account's approval, once. Returns the release as it then is."""
+    current = _locked(release.configuration).releases.get(pk=release.pk)
+    if current.by_id == by.pk:
+        detail = f"You published release {current.number}, so another operator must approve it."
+        raise Problem("forbidden", detail)
+    if not current.approvals.filter(by=by).exists():
+        _count_approval(current, by, current.approvals.count() + 1 >= current.approvals_needed)
+    return current
+
+
+def approve_production(configuration: Configuration, by: User | None) -> None:
+    """Switching the need for approval on vouches for what services get at that moment."""
+    for release in configuration.releases.filter(labels__name=PRODUCTION, approved_at=None):
+        _count_approval(release, by, is_enough=True)
+
+
+def _count_approval(release: Release, by: User | None, is_enough: bool) -> None:
+    if not (by and release.approvals.filter(by=by).exists()):
+        release.approvals.create(by=by, by_name=by.get_username() if by else "")
+    if is_enough and not release.approved_at:
+        release.approved_at = timezone.now()
+        release.save(update_fields=["approved_at"])
 
 
 @transaction.atomic
@@ -44,6 +73,8 @@ def move_label(
     elif labels.get(name) == release.pk:
         return
     else:
+        if name == PRODUCTION and current.requires_approval:
+            _require_approval(current.releases.get(pk=release.pk))
         current.labels.update_or_create(name=name, defaults={"release": release})
     LabelMove.objects.create(configuration=current, name=name, release=release, by=by)
 
@@ -62,6 +93,13 @@ def _locked(configuration: Configuration) -> Configuration:
     if current is None:
         raise Problem("not_found", f"The configuration '{configuration.identifier}' was deleted.")
     return current
+
+
+def _require_approval(release: Release) -> None:
+    if not release.approved_at:
+        who = "another operator" if release.approvals_needed == 1 else "two operators"
+        detail = f"Release {release.number} cannot go to production until it is approved by {who}."
+        raise Problem("conflict", detail)
 
 
 def _check_name(name: str) -> None:

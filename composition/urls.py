@@ -10,12 +10,14 @@ router.register("configurations", records.ConfigurationViewSet)
 rollout = [
     path("releases/", releases.ReleasesView.as_view()),
     path("releases/<int:number>/", releases.ReleaseView.as_view()),
+    path("releases/<int:number>/approval/", releases.ApprovalView.as_view()),
     path("labels/<str:label>/", releases.LabelView.as_view()),
     path("rebase/", releases.RebaseView.as_view()),
 ]
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("compose/", compose.ComposeView.as_view()),
+    path("prompt/", compose.PromptView.as_view()),
     path("files/", files.FilesView.as_view()),
     path("files/<uuid:id>/", files.FileView.as_view()),
     path("sections/", sections.SectionsView.as_view()),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from engine.baseline import Baseline, Block, Setup, States
+from engine.baseline import Baseline, Block, Setup, SnippetState, States
 from engine.blocks import block
 from engine.bundle import BundleInForce, Moment, Snippet
 from engine.parts import REQUEST, Notice, SystemKind, SystemText
@@ -152,6 +152,15 @@ class _Blocks:
             silent = _block(base, revision, is_frozen, Filler({}))
             blocks.append(replace(silent, part=replace(silent.part, text=""), examples=()))
         return tuple(blocks)
+
+
+def is_live(
+    snippet: Snippet, in_force: BundleInForce | None, state: SnippetState, now: Moment
+) -> bool:
+    """Whether a bundle's snippet, or with no bundle a current one, may be sent now."""
+    revision = in_force.revision if in_force else state.revision
+    stored = _block(snippet, revision, bool(in_force and in_force.release), Filler({}))
+    return snippet.has_started(now) and not stored.is_withdrawn(state, now)
 
 
 def _block(snippet: Snippet, revision: int, is_frozen: bool, filler: Filler) -> Block:

@@ -18,4 +18,4 @@ class SnippetFilter(RecordFilter):
         del self.form.cleaned_data["tag"]
         wanted = tags.split(",".join(self.data.getlist("tag")))
         found: SnippetQuerySet = super().filter_queryset(snippets)
-        return found.tagged(wanted) if wanted else found
+        return found.bases().tagged(wanted) if wanted else found

@@ -10,7 +10,7 @@ from django.utils import timezone
 from foundation.fields import JSONTextField
 from foundation.models import CodePoints, Record, validate_identifier
 from snippets import tags as tagging
-from snippets.validators import validate_examples, validate_when
+from snippets.validators import validate_date, validate_examples, validate_when
 
 
 class SnippetQuerySet(models.QuerySet["Snippet"]):
@@ -104,10 +104,13 @@ class Snippet(Record):
         validators=[validate_when],
         help_text="It applies only if each of these variables has this value, ignoring case.",
     )
-    starts_at = models.DateTimeField(null=True, blank=True, help_text="It is not sent before this.")
+    starts_at = models.DateTimeField(
+        null=True, blank=True, validators=[validate_date], help_text="It is not sent before this."
+    )
     ends_at = models.DateTimeField(
         null=True,
         blank=True,
+        validators=[validate_date],
         help_text="From then on it is not sent, not even in running conversations or releases.",
     )
     examples = JSONTextField(

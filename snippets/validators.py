@@ -1,5 +1,6 @@
-"""The shapes of a snippet's conditions and examples."""
+"""The shapes of a snippet's conditions, examples and dates."""
 
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -35,3 +36,9 @@ def validate_examples(examples: list[Any]) -> None:
                 f"Example {number} needs the texts `user` and `assistant`, and nothing else. "
                 "Neither may be blank."
             )
+
+
+def validate_date(time: datetime) -> None:
+    """Far inside what Python can hold, so that every time zone can show it."""
+    if not 1970 <= time.year < 9000:
+        raise ValidationError("The year must be from 1970 to 8999.")

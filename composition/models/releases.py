@@ -3,6 +3,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 
 from composition.models.configurations import Configuration
+from foundation.fields import JSONTextField
 from foundation.models import validate_identifier
 
 PRODUCTION = "production"
@@ -35,6 +36,8 @@ class Release(models.Model):
     number = models.PositiveIntegerField()
     bundle = models.ForeignKey(StoredBundle, on_delete=models.PROTECT, related_name="+")
     revision = models.BigIntegerField(help_text="The library's revision when it was frozen.")
+    # Not in the bundle, whose digest would then change with tags that change no prompt.
+    tagged = JSONTextField(default=dict, help_text="For each tag, the snippets that had it.")
     note = models.TextField(blank=True)
     by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
@@ -49,6 +52,11 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return f"Release {self.number}"
+
+    @property
+    def approvals_needed(self) -> int:
+        """Two people vouch for a release. One from the command line has no publisher to count."""
+        return 1 if self.by_id else 2
 
 
 class Approval(models.Model):

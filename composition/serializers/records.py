@@ -9,7 +9,12 @@ from rest_framework import serializers
 
 from composition.models import Assistant, Configuration, File, Release
 from composition.models.releases import PRODUCTION
-from composition.models.validators import validate_variables
+from composition.models.validators import (
+    validate_fallbacks,
+    validate_output_schema,
+    validate_tools,
+    validate_variables,
+)
 from composition.serializers.pickers import PickerEntrySerializer, WithPicker
 from engine import limits
 from engine.bundle import Bundle
@@ -18,14 +23,36 @@ from facets.models import Facet
 from facets.serializers import ModelSettingsSerializer
 from foundation.serializers import MAX_ERRORS, Object, RecordSerializer, Text
 from foundation.views import caller_of
-from snippets.serializers import Tags
+from snippets.serializers import SCALARS, Tags, objects
 
-_SCALAR = {"oneOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]}
+_FALLBACK = dict.fromkeys(("provider", "format", "model", "base_model"), "string")
+_TOOL = {"name": "string", "description": "string", "parameters": "object", "strict": "boolean"}
 
 
-@extend_schema_field({"type": "object", "additionalProperties": _SCALAR})
+@extend_schema_field(
+    {"type": "object", "additionalProperties": {"oneOf": [*SCALARS, {"type": "null"}]}}
+)
 class Variables(Object):
     default_validators = [validate_variables]
+
+
+@extend_schema_field(objects(_FALLBACK | {"context_window": "integer"}, "provider"))
+class Fallbacks(serializers.ListField):
+    default_validators = [validate_fallbacks]
+
+
+@extend_schema_field(objects(_TOOL, "name"))
+class Tools(serializers.ListField):
+    default_validators = [validate_tools]
+
+
+class OutputSchema(Object):
+    """Stored as an empty object where there is none."""
+
+    default_validators = [validate_output_schema]
+
+    def to_representation(self, value: dict[str, Any]) -> Any:
+        return value or None
 
 
 class FileIds(serializers.ListField):
@@ -80,7 +107,8 @@ class AssistantSerializer(RecordSerializer):
 class ConfigurationSerializer(WithPicker, RecordSerializer):
     restricted = (
         *("system_prompt", "snippet_tags", "variables", "facet_template"),
-        *("settings", "extra_body"),
+        *("settings", "extra_body", "base_model", "provider", "fallbacks", "caller_system"),
+        *("offered_tags", "tools", "output_schema", "summary_prompt", "requires_approval"),
     )
     related = ("facets",)
 
@@ -90,6 +118,12 @@ class ConfigurationSerializer(WithPicker, RecordSerializer):
         required=False, help_text="The facets that it offers. For a service, those in `picker`."
     )
     settings = ModelSettingsSerializer(required=False)
+    fallbacks = Fallbacks(required=False, help_text="Tried in order by the relay.")
+    offered_tags = Tags(required=False, help_text="They name the snippets that callers may force.")
+    tools = Tools(required=False, help_text="One without `parameters` rewords the caller's.")
+    output_schema = OutputSchema(
+        required=False, allow_null=True, help_text="For requests that give none."
+    )
     release = serializers.IntegerField(
         read_only=True,
         allow_null=True,
@@ -104,8 +138,13 @@ class ConfigurationSerializer(WithPicker, RecordSerializer):
         fields = [
             *("identifier", "name", "description", "format", "model", "context_window"),
             *("system_prompt", "snippet_tags", "variables", "facets", "facet_template"),
-            *("settings", "extra_body", "is_active", "release", "picker", "updated_at"),
+            *("settings", "extra_body", "is_active", "base_model", "provider", "fallbacks"),
+            *("caller_system", "offered_tags", "tools", "output_schema", "summary_prompt"),
+            *("requires_approval", "release", "picker", "updated_at"),
         ]
+
+    def validate_output_schema(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+        return schema or {}
 
     def validate_identifier(self, identifier: str) -> str:
         caller_of(self.context["request"]).require(identifier)

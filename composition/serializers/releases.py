@@ -1,13 +1,16 @@
+from datetime import datetime
 from typing import Any, ClassVar
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from composition import bundles
-from composition.models import Release
+from composition.models import Approval, Release
 from composition.serializers.pickers import PickerEntrySerializer, WithPicker
+from composition.serializers.records import Fallbacks, Tools
 from facets.serializers import ModelSettingsSerializer
 from foundation.serializers import Integer, Object, Restricted, Strict, Text
+from snippets.serializers import Examples
 
 
 class PublicationSerializer(Strict):
@@ -24,11 +27,21 @@ class RebaseSerializer(Strict):
     created_at = serializers.DateTimeField(read_only=True)
 
 
+class Moment(serializers.DateTimeField):
+    def to_representation(self, value: Any) -> Any:
+        return super().to_representation(datetime.fromisoformat(value)) if value else None
+
+
 class ReleasedSnippetSerializer(serializers.Serializer[Any]):
     identifier = Text()
     name = Text()
     text = Text(allow_blank=True)
     metadata = Object()
+    variant_of = Text(allow_blank=True)
+    when = Object(child=Text(allow_blank=True))
+    starts_at = Moment(allow_null=True)
+    ends_at = Moment(allow_null=True)
+    examples = Examples()
 
 
 class ReleasedFacetSerializer(serializers.Serializer[Any]):
@@ -58,10 +71,28 @@ class ReleaseContentsSerializer(serializers.Serializer[Any]):
     extra_body = Object()
     snippets = ReleasedSnippetSerializer(many=True)
     facets = ReleasedFacetSerializer(many=True)
+    base_model = Text(allow_blank=True)
+    provider = Text(allow_blank=True)
+    fallbacks = Fallbacks()
+    caller_system = Text()
+    offered_tags = serializers.ListField(child=Text())
+    offered = ReleasedSnippetSerializer(many=True, help_text="Those that callers may also force.")
+    variants = ReleasedSnippetSerializer(many=True)
+    tools = Tools()
+    output_schema = Object(allow_null=True)
+    summary_prompt = Text(allow_blank=True)
+
+
+class ApprovalSerializer(serializers.Serializer[Any]):
+    by = serializers.SerializerMethodField(help_text="Null: the command line.")
+    at = serializers.DateTimeField(source="created_at")
+
+    def get_by(self, approval: Approval) -> str | None:
+        return approval.by_name or None
 
 
 class ReleaseSerializer(Restricted):
-    restricted: ClassVar[tuple[str, ...]] = ("note", "by")
+    restricted: ClassVar[tuple[str, ...]] = ("note", "by", "approvals")
 
     number = Integer()
     bundle = serializers.SerializerMethodField(help_text="As in the report of a composition.")
@@ -69,6 +100,10 @@ class ReleaseSerializer(Restricted):
     note = Text(required=False, allow_blank=True)
     by = Text(required=False, allow_null=True, help_text="Null: the command line.")
     created_at = serializers.DateTimeField()
+    approved_at = serializers.DateTimeField(
+        allow_null=True, help_text="When it had all the approvals that it needs."
+    )
+    approvals = ApprovalSerializer(many=True, required=False)
 
     def get_bundle(self, release: Release) -> str:
         return release.bundle_id[:12]

@@ -23,7 +23,11 @@ from foundation.views import account_of, caller_of, find, require_permission
 
 
 class _RolloutView(generics.GenericAPIView[Release]):
-    queryset = Release.objects.select_related("by").prefetch_related("labels").order_by("-number")
+    queryset = (
+        Release.objects.select_related("by")
+        .prefetch_related("labels", "approvals")
+        .order_by("-number")
+    )
 
     def configuration(self, permission: str | None = None) -> Configuration:
         """The configuration in the path. Only those who may see it can tell that it exists."""
@@ -39,6 +43,14 @@ class _RolloutView(generics.GenericAPIView[Release]):
 
     def releases_of(self, configuration: Configuration) -> QuerySet[Release]:
         return self.get_queryset().filter(configuration=configuration)
+
+    def release(self, configuration: Configuration) -> Release:
+        """The release in the path."""
+        number = self.kwargs["number"]
+        release = self.releases_of(configuration).filter(number=number).first()
+        if release is None:
+            raise Problem("not_found", _no_release(configuration.identifier, number))
+        return release
 
     def shown(self, serializer: type[ReleaseSerializer], value: Any, **options: Any) -> Any:
         for_service = not self.request.user.has_perm("composition.view_release")
@@ -76,10 +88,17 @@ class ReleaseView(_RolloutView):
     @extend_schema(operation_id="releases_retrieve", responses=ReleaseDetailSerializer)
     def get(self, request: Request, identifier: str, number: int) -> Response:
         """One release. A service sees its `picker`, but not its `contents`."""
-        release = self.releases_of(self.configuration()).filter(number=number).first()
-        if release is None:
-            raise Problem("not_found", _no_release(identifier, number))
-        return Response(self.shown(ReleaseDetailSerializer, release))
+        return Response(self.shown(ReleaseDetailSerializer, self.release(self.configuration())))
+
+
+class ApprovalView(_RolloutView):
+    @extend_schema(operation_id="releases_approve", request=None, responses=ReleaseSerializer)
+    def post(self, request: Request, identifier: str, number: int) -> Response:
+        """Approves a release that somebody else published. No label moves."""
+        release = self.release(self.configuration("composition.add_approval"))
+        self.body(Strict)
+        approved = releases.approve(release, by=account_of(request))
+        return Response(self.shown(ReleaseSerializer, approved))
 
 
 class LabelView(_RolloutView):

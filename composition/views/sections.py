@@ -4,8 +4,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from composition import sections
+from composition.library import Library
 from composition.serializers.sections import SectionsSerializer, SectionsTextSerializer
 from engine.variables import as_texts
+from foundation.views import caller_of
 
 
 class SectionsView(APIView):
@@ -14,8 +16,11 @@ class SectionsView(APIView):
         """Live snippets as labelled blocks, for a prompt that the caller assembles itself."""
         given = SectionsSerializer(data=request.data)
         given.is_valid(raise_exception=True)
-        text, warnings = sections.render(
-            [sections.Section(**section) for section in given.validated_data["sections"]],
-            as_texts(given.validated_data.get("variables", {})),
-        )
+        body, caller = given.validated_data, caller_of(request)
+        library, in_force = Library(caller), None
+        if (configuration := body.get("configuration")) is not None:
+            in_force = library.in_force(configuration, body.get("release"))
+        wanted = [sections.Section(**section) for section in body["sections"]]
+        variables = as_texts(body.get("variables", {}))
+        text, warnings = sections.render(wanted, variables, library, in_force)
         return Response(SectionsTextSerializer({"text": text, "warnings": warnings}).data)

@@ -19,7 +19,7 @@ class TagsView(generics.ListAPIView[Any]):
     filter_backends = []
 
     def get_queryset(self) -> Any:
-        carried = Snippet.objects.live().tag_counts()
+        carried = Snippet.objects.live().bases().tag_counts()
         active = within_reach(self.request, Configuration.objects.filter(is_active=True))
         lists = active.values_list("snippet_tags", flat=True)
         selected = Counter(tag for csv in lists for tag in tags.keys(csv))

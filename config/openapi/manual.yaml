@@ -11,6 +11,7 @@ description: |
 
 tags:
   compose: One request from the chat that you send. Nothing is stored.
+  prompt: The system text, examples, tools and settings, for an agent with its own loop.
   conversations: Stored chats. They belong to the key's account.
   turns: One input, with the replies and tool results that follow it. Turns form a tree.
   files: Uploads to attach to turns.
@@ -30,6 +31,7 @@ successes:
 
 summaries:
   compose: Compose a request
+  prompt: Read the whole prompt
   conversations_list: List conversations
   conversations_create: Start or adopt a conversation
   conversations_retrieve: Read a conversation
@@ -66,6 +68,7 @@ summaries:
   releases_list: List releases
   releases_create: Publish a release
   releases_retrieve: Read a release
+  releases_approve: Approve a release
   labels_update: Set or move a label
   labels_destroy: Remove a label
   facets_list: List facets
@@ -82,6 +85,7 @@ summaries:
 # By component.
 examples:
   ComposeRequest: {configuration: support, content: "Where is my order?"}
+  PromptRequest: {configuration: support, variables: {language: de}}
   ConversationRequest: {configuration: support, user: u42}
   PatchedConversationChangeRequest: {title: A late parcel}
   RebaseRequest: {assistant: billing}

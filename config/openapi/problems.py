@@ -49,7 +49,7 @@ def statuses(method: str, path: str) -> Iterator[int]:
     yield from (400, 401, 403, 406, 429, 500, 503)
     if "{" in path:
         yield 404
-    if method != "GET" and path not in ("compose/", "sections/"):
+    if method != "GET" and path not in ("compose/", "prompt/", "sections/"):
         yield 409
     if method in ("POST", "PUT", "PATCH"):
         yield from (413, 415)

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
+from composition import releases
 from composition.models import Assistant, Configuration, File
 from config.http.observation import readable
 from facets.models import Facet
@@ -56,10 +57,12 @@ ROUTES = {
     "GET configurations/{desk}/releases/": (SERVICE, BOUND, None),
     "GET configurations/{desk}/releases/{release}/": (SERVICE, BOUND, None),
     "POST configurations/{desk}/releases/": (OPERATOR, BOUND, {}),
+    "POST configurations/{desk}/releases/{release}/approval/": (OPERATOR, BOUND, {}),
     "PUT configurations/{desk}/labels/{label}/": (OPERATOR, BOUND, {"release": 1}),
     "DELETE configurations/{desk}/labels/{label}/": (OPERATOR, BOUND, None),
     "POST configurations/{desk}/rebase/": (OPERATOR, BOUND, {}),
     "POST compose/": (SERVICE, BOUND, DESK | ASK),
+    "POST prompt/": (SERVICE, BOUND, DESK),
     "GET conversations/": (SERVICE, FREE, None),
     "POST conversations/": (SERVICE, BOUND, DESK),
     "GET conversations/{conversation}/": (OWNER, BOUND, None),
@@ -101,7 +104,7 @@ def library(operator):
         Configuration.objects.create(identifier=identifier, model="m").facets.set(
             Facet.objects.all()
         )
-    call(operator, "POST configurations/desk/releases/", {})
+    releases.publish(Configuration.objects.get(identifier="desk"))
     call(operator, "PUT configurations/desk/labels/beta/", {"release": 1})
     return {"spare": "spare", "desk": "desk", "release": 1, "label": "beta"}
 

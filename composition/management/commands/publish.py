@@ -60,8 +60,9 @@ def _outcome(release: Release, label: str | None, rebased: bool) -> str:
     served = configuration.releases.filter(labels__name=PRODUCTION).first()
     labelled = f" as '{label}'" if label else ""
     running = "take a new baseline at their next turn" if rebased else "keep their baseline"
+    unreleased = "nothing" if configuration.requires_approval else "the draft"
     return (
         f"Published release {release.number} of '{configuration.identifier}'{labelled}. "
-        f"By default, requests get {f'release {served.number}' if served else 'the draft'}. "
+        f"By default, requests get {f'release {served.number}' if served else unreleased}. "
         f"Running conversations {running}."
     )
