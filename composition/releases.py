@@ -1,4 +1,4 @@
-"""Publishing, approving, moving labels and rebasing, for the API, the command and the admin alike."""
+"""Publishing, approving, moving labels and rebasing, for the API, commands and the admin."""
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -10,6 +10,7 @@ from composition import bundles
 from composition.models import Configuration, Label, LabelMove, LibraryRevision, Rebase, Release
 from composition.models.releases import PRODUCTION
 from engine.problems import Problem, suggestion
+from foundation.events.recording import record_events
 
 
 @transaction.atomic
@@ -19,6 +20,7 @@ def publish(configuration: Configuration, *, note: str = "", by: User | None = N
     bundle = bundles.draft(current)
     bundles.store(bundle)
     latest = current.releases.aggregate(number=Max("number", default=0))["number"]
+    record_events("release.published", [current.identifier], by)
     return current.releases.create(
         number=latest + 1,
         bundle_id=bundle.digest,
@@ -50,6 +52,7 @@ def approve_production(configuration: Configuration, by: User | None) -> None:
 def _count_approval(release: Release, by: User | None, is_enough: bool) -> None:
     if not (by and release.approvals.filter(by=by).exists()):
         release.approvals.create(by=by, by_name=by.get_username() if by else "")
+        record_events("release.approved", [release.configuration.identifier], by)
     if is_enough and not release.approved_at:
         release.approved_at = timezone.now()
         release.save(update_fields=["approved_at"])
@@ -77,13 +80,16 @@ def move_label(
             _require_approval(current.releases.get(pk=release.pk))
         current.labels.update_or_create(name=name, defaults={"release": release})
     LabelMove.objects.create(configuration=current, name=name, release=release, by=by)
+    record_events("label.moved" if release else "label.deleted", [current.identifier], by)
 
 
 @transaction.atomic
 def rebase(configuration: Configuration, *, by: User | None = None) -> Rebase:
     """Gives every conversation a new baseline at its next turn, without touching any of them."""
     # Under the lock, so that a later rebase always has the greater key.
-    return Rebase.objects.create(configuration=_locked(configuration), by=by)
+    current = _locked(configuration)
+    record_events("configuration.rebased", [current.identifier], by)
+    return Rebase.objects.create(configuration=current, by=by)
 
 
 def _locked(configuration: Configuration) -> Configuration:

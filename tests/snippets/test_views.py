@@ -29,6 +29,11 @@ def test_a_snippet_has_the_library_files_fields(editor, service):
         "is_active": True,
         "hidden": False,
         "sorting": 0,
+        "variant_of": "",
+        "when": {},
+        "starts_at": None,
+        "ends_at": None,
+        "examples": [],
         "updated_at": ANY,
     }
     assert list(read["metadata"]) == ["z", "a"]

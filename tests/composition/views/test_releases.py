@@ -38,6 +38,8 @@ def test_releases_are_numbered_by_configuration_and_listed_newest_first(operator
         "labels": [],
         "note": " First\n",
         "by": "operator",
+        "approved_at": None,
+        "approvals": [],
         "created_at": ANY,
     }
     second = operator.post(f"{URL}releases/").json()
@@ -58,8 +60,28 @@ def test_a_release_shows_what_was_frozen(operator, editor):
         "facet_template": "",
         "settings": {"top_p": 0.5},
         "extra_body": {},
+        "offered": [],
+        "variants": [],
+        "base_model": "",
+        "provider": "",
+        "fallbacks": [],
+        "caller_system": "replace",
+        "offered_tags": [],
+        "tools": [],
+        "output_schema": None,
+        "summary_prompt": "",
         "snippets": [
-            {"identifier": "colour", "name": "Colour", "text": "Red.", "metadata": {"a": 1}}
+            {
+                "identifier": "colour",
+                "name": "Colour",
+                "text": "Red.",
+                "metadata": {"a": 1},
+                "variant_of": "",
+                "when": {},
+                "starts_at": None,
+                "ends_at": None,
+                "examples": [],
+            }
         ],
         "facets": [
             {
@@ -80,7 +102,7 @@ def test_a_release_shows_what_was_frozen(operator, editor):
 
 def test_a_service_sees_no_contents_notes_or_names(operator, service):
     operator.post(f"{URL}releases/", {"note": "Adds the hidden facet."})
-    summary = {"number": 1, "bundle": ANY, "labels": [], "created_at": ANY}
+    summary = {"number": 1, "bundle": ANY, "labels": [], "created_at": ANY, "approved_at": None}
     assert service.get(f"{URL}releases/").json()["results"] == [summary]
     assert service.get(f"{URL}releases/1/").json() == {**summary, "picker": []}
     operator.patch(URL, {"is_active": False})
@@ -140,5 +162,9 @@ def test_another_configurations_release_does_not_exist_here(operator):
 
 def test_a_rebase_is_one_row_and_takes_no_fields(operator):
     assert set(pointers(operator.post(f"{URL}rebase/", {"release": 1}))) == {"/release"}
-    assert operator.post(f"{URL}rebase/").json() == {"configuration": "support", "created_at": ANY}
+    assert operator.post(f"{URL}rebase/").json() == {
+        "configuration": "support",
+        "created_at": ANY,
+        "approved_at": None,
+    }
     assert Rebase.objects.get().by == operator.user
