@@ -80,7 +80,7 @@ def move_label(
             _require_approval(current.releases.get(pk=release.pk))
         current.labels.update_or_create(name=name, defaults={"release": release})
     LabelMove.objects.create(configuration=current, name=name, release=release, by=by)
-    record_events("label.moved" if release else "label.deleted", [current.identifier], by)
+    record_events("label.moved" if release else "label.removed", [current.identifier], by)
 
 
 @transaction.atomic

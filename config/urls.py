@@ -12,6 +12,8 @@ api: list[URLPattern | URLResolver] = [
     path("", include("conversations.api.urls")),
     path("", include("snippets.urls")),
     path("", include("facets.urls")),
+    path("", include("scenarios.urls")),
+    path("", include("foundation.events.urls")),
     path("schema/", SchemaView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="schema"), name="docs"),
 ]
@@ -21,6 +23,7 @@ urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", metrics.MetricsView.as_view()),
+    path("", include("config.access.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import reversion
 from django.core.exceptions import ValidationError
@@ -132,9 +132,9 @@ class Snippet(Record):
             )
         ]
 
-    def save(self, *args: Any, **kwargs: Any) -> None:
+    def tidy(self) -> None:
+        super().tidy()
         self.tags = tagging.tidy(self.tags)
-        super().save(*args, **kwargs)
 
     def clean(self) -> None:
         """What the record shows by itself. `snippets.variants` checks it against the others."""

@@ -1,5 +1,3 @@
-from typing import Any
-
 import reversion
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -144,10 +142,10 @@ class Configuration(Record, ModelSettings):
             )
         ]
 
-    def save(self, *args: Any, **kwargs: Any) -> None:
+    def tidy(self) -> None:
+        super().tidy()
         self.snippet_tags = tagging.tidy(self.snippet_tags)
         self.offered_tags = tagging.tidy(self.offered_tags)
-        super().save(*args, **kwargs)
 
     def clean(self) -> None:
         reply = self.max_output_tokens or DEFAULT_MAX_OUTPUT_TOKENS

@@ -9,7 +9,7 @@ from django.db import connections
 
 from engine.problems import Problem
 
-_SNIPPETS = ("snippets.snippet",)
+_EDITED = ("snippets.snippet", "scenarios.scenario")
 _REST_OF_LIBRARY = (
     "facets.facet",
     "composition.assistant",
@@ -25,11 +25,12 @@ def _permissions(actions: tuple[str, ...], models: tuple[str, ...]) -> set[str]:
     return {model.replace(".", f".{action}_") for model in models for action in actions}
 
 
+_EDITING = _permissions(_ALL, _EDITED) | {"scenarios.add_run"}
+_OPERATING = {"composition.add_rebase", "composition.add_approval", "events.view_event"}
 ROLES: dict[str, set[str]] = {
     "service": set(),
-    "editor": _permissions(_ALL, _SNIPPETS) | _permissions(("view",), _REST_OF_LIBRARY),
-    "operator": _permissions(_ALL, _SNIPPETS + _REST_OF_LIBRARY)
-    | {"composition.add_rebase", "composition.add_approval"},
+    "editor": _EDITING | _permissions(("view",), _REST_OF_LIBRARY),
+    "operator": _EDITING | _permissions(_ALL, _REST_OF_LIBRARY) | _OPERATING,
 }
 
 
@@ -65,7 +66,7 @@ def install(using: str, **_: Any) -> None:
     if Group._meta.db_table not in tables:
         return
     # Django creates permissions app by app, and the library's apps have not had their turn yet.
-    for label in ("snippets", "facets", "composition"):
+    for label in ("snippets", "facets", "composition", "scenarios", "events"):
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
     rows = Permission.objects.using(using).values_list("content_type__app_label", "codename", "pk")
     ids = {f"{label}.{codename}": pk for label, codename, pk in rows}
