@@ -1,7 +1,16 @@
-"""Whether the database can serve, in words for an operator."""
+"""Whether the database can serve, and how long it may take."""
 
 from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
+
+from config.postgresql.base import Connection
+
+STATEMENT_SECONDS = 7
+
+
+def limit_waits() -> None:
+    """For processes that serve requests. Commands such as `migrate` take as long as they need."""
+    Connection.seconds = STATEMENT_SECONDS
 
 
 def fault() -> str | None:

@@ -21,7 +21,7 @@ _FLAGS = {
     **dict.fromkeys(("0", "false", "no", "off"), False),
 }
 _HOST = re.compile(r"\*|\.?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:.]+\]")
-_PROVIDER = re.compile(r"FACETRY_PROVIDER_[A-Z0-9_]+_(KEY|URL)")
+_PROVIDER = re.compile(r"FACETRY_PROVIDER_[A-Z0-9_]+_(KEY|URL)(?<!_API_KEY)(?<!_BASE_URL)")
 _POSTGRESQL_OPTIONS: dict[str, Any] = {
     "connect_timeout": 5,
     "prepare_threshold": 2,  # only `foundation.statements` prepares
@@ -140,9 +140,19 @@ def upload_storage(bucket: str, endpoint: str) -> dict[str, Any]:
         raise ImproperlyConfigured("FACETRY_S3_ENDPOINT must begin with https:// or http://.")
     if not (find_spec("storages") and find_spec("boto3")):
         raise ImproperlyConfigured("FACETRY_S3_BUCKET needs Facetry installed with its 's3' extra.")
+    from botocore.config import Config
+
+    # These end the calls that `composition.file_storage` has stopped waiting for.
+    client = Config(
+        connect_timeout=3, read_timeout=5, retries={"mode": "standard", "total_max_attempts": 2}
+    )
     return {
         "BACKEND": "storages.backends.s3.S3Storage",
-        "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint or None},
+        "OPTIONS": {
+            "bucket_name": bucket,
+            "endpoint_url": endpoint or None,
+            "client_config": client,
+        },
     }
 
 
@@ -156,7 +166,10 @@ def sqlite(directory: Path) -> dict[str, Any]:
             # A deferred transaction that starts to write fails at once instead of waiting its turn.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Without secure_delete, erased text would stay in the file's free pages.
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+            ),
         },
     }
 
@@ -170,5 +183,9 @@ def postgresql(url: str) -> dict[str, Any]:
         database = dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True)
     except ValueError:
         raise ImproperlyConfigured(f"{advice}, with special characters percent-encoded.") from None
-    database["OPTIONS"] = _POSTGRESQL_OPTIONS | database.get("OPTIONS", {})
-    return dict(database)
+    options = _POSTGRESQL_OPTIONS | database.get("OPTIONS", {})
+    if str(options["prepare_threshold"]).lower() == "none":
+        options["prepare_threshold"] = None
+    elif not isinstance(options["prepare_threshold"], int):
+        raise ImproperlyConfigured("In DATABASE_URL, prepare_threshold takes a number or None.")
+    return {**database, "ENGINE": "config.postgresql", "OPTIONS": options}

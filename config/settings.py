@@ -139,7 +139,10 @@ LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"()": "config.http.logs.JSONFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["repeats"]}
+    },
+    "filters": {"repeats": {"()": "config.http.logs.RepeatFilter"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "facetry": {"level": _log_level.upper()},

@@ -3,6 +3,8 @@ import uuid
 from django.conf import settings
 from django.db import models
 
+from composition import file_storage
+
 
 def storage_path(file: "File", _name: str) -> str:
     # Nothing that the uploader chose reaches the path.
@@ -40,6 +42,25 @@ class File(models.Model):
         return self.name
 
     def read(self) -> bytes:
-        with self.content.storage.open(str(self.content.name)) as stream:
-            data: bytes = stream.read()
-        return data
+        return file_storage.read(str(self.content.name), self.size)
+
+
+class PendingRemoval(models.Model):
+    """Content in the file storage that no `File` accounts for, noted until it has been removed.
+
+    An upload is noted before it is written, and a deletion in the transaction of its row. So
+    neither a crash nor a fault of the storage can leave content that nothing knows of.
+    """
+
+    id = models.UUIDField(primary_key=True, help_text="The file's id.")
+    path = models.CharField(max_length=100)
+    account = models.BigIntegerField(null=True)
+    user_digest = models.CharField(max_length=64, help_text="Stands for the erased end user.")
+    is_upload = models.BooleanField(default=False, help_text="It may yet become a file.")
+    written_by = models.DateTimeField(help_text="Until then, content may still arrive.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.path

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from composition import files
-from composition.models import File
+from composition.models.files import File, PendingRemoval
 from engine import limits
 from engine.problems import Problem, pointer_to, suggestion
 from foundation.views import caller_of
@@ -73,15 +73,20 @@ class FileView(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: UUID) -> Response:
         """Deletes a file that no conversation or assistant uses."""
-        try:
-            files.delete(_own(request, id))
-        except ProtectedError:
-            raise Problem("conflict", "A conversation or an assistant uses this file.") from None
+        pending = PendingRemoval.objects.filter(id=id, account=caller_of(request).account_id)
+        if not pending.exists():  # otherwise this repeats a deletion that did not finish
+            try:
+                files.delete(_own(request, id))
+            except ProtectedError:
+                detail = "A conversation or an assistant uses this file."
+                raise Problem("conflict", detail) from None
+        files.remove(pending)
         return Response(status=204)
 
 
 def _own(request: Request, id: UUID) -> QuerySet[File]:
-    found = File.objects.filter(id=id, account_id=caller_of(request).account_id)
+    caller = caller_of(request)
+    found = files.own(caller.account_id, caller.configurations).filter(id=id)
     if not found:
         raise Problem("not_found", f"There is no file '{id}'.")
     return found

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 
 from config.access import rates
 from config.access.models import digest_of
+from config.postgresql.base import NoAnswer
 from engine.problems import Problem
 from foundation import statements
 from foundation.callers import Caller, LibraryState
@@ -30,22 +31,27 @@ _USER_FIELDS = ("id", "is_superuser", "username", "is_active")
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Caller] | None:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer":
-            return None
-        rows = _look_up(digest_of(secret.strip()))
-        if not rows:
-            raise Problem("unauthenticated", "This key is unknown, expired or revoked.")
-        key_id, account_id, is_superuser, username, configurations, revision, token = rows[0]
-        rates.charge(key_id)
-        user = User.from_db(
-            DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
-        )
-        limit = None if configurations == "[]" else frozenset(json.loads(configurations))
-        return user, Caller(account_id, LibraryState(revision or 0, token or ""), limit)
+        return caller_of(request.META.get("HTTP_AUTHORIZATION", ""))
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+def caller_of(authorization: str) -> tuple[User, Caller] | None:
+    """Who an Authorization header stands for, or None if it holds no key."""
+    scheme, _, secret = authorization.partition(" ")
+    if scheme.lower() != "bearer":
+        return None
+    rows = _look_up(digest_of(secret.strip()))
+    if not rows:
+        raise Problem("unauthenticated", "This key is unknown, expired or revoked.")
+    key_id, account_id, is_superuser, username, configurations, revision, token = rows[0]
+    rates.charge(key_id)
+    user = User.from_db(
+        DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
+    )
+    limit = None if configurations == "[]" else frozenset(json.loads(configurations))
+    return user, Caller(account_id, LibraryState(revision or 0, token or ""), limit)
 
 
 def _look_up(digest: str) -> list[tuple[Any, ...]]:
@@ -56,6 +62,8 @@ def _look_up(digest: str) -> list[tuple[Any, ...]]:
         connection.health_check_done = True
         try:
             return statements.run(_LOOKUP, parameters)
-        except (OperationalError, InterfaceError):
-            connection.close()  # it was opened before the database restarted
+        except (OperationalError, InterfaceError) as error:
+            connection.close()  # it may have been opened before the database restarted
+            if isinstance(error.__cause__, NoAnswer):
+                raise
     return statements.run(_LOOKUP, parameters)

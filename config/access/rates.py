@@ -2,6 +2,7 @@
 
 import mmap
 import os
+from contextlib import suppress
 from functools import cache
 from time import monotonic_ns
 
@@ -17,12 +18,12 @@ _SECOND = 1_000_000_000
 @cache
 def _debts() -> memoryview:
     """For each key, the time at which its requests so far would have finished at the full rate."""
+    memory = mmap.mmap(-1, _SIZE)
     if directory := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
-        with open(os.path.join(directory, "rates"), "a+b") as file:
+        # If the folder has been removed, this worker counts alone.
+        with suppress(OSError), open(os.path.join(directory, "rates"), "a+b") as file:
             file.truncate(_SIZE)
             memory = mmap.mmap(file.fileno(), _SIZE)
-    else:
-        memory = mmap.mmap(-1, _SIZE)
     return memoryview(memory).cast("q")
 
 

@@ -32,6 +32,14 @@ def _has_too_many_values(body: bytes) -> bool:
     return _separators(b"".join(unescaped.split(b'"')[::2])) > limits.JSON_VALUES
 
 
+def parse_json(body: bytes) -> Any:
+    if len(body) > limits.BODY_BYTES:
+        raise body_too_large()
+    if _has_too_many_values(body):
+        raise Problem("too_large", f"JSON may hold at most {limits.JSON_VALUES:,} values.")
+    return jsontext.parse(body) if body and not body.isspace() else {}
+
+
 class JSONParser(BaseParser):
     media_type = "application/json"
 
@@ -41,12 +49,7 @@ class JSONParser(BaseParser):
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
-        body = stream.read(limits.BODY_BYTES + 1)
-        if len(body) > limits.BODY_BYTES:
-            raise body_too_large()
-        if _has_too_many_values(body):
-            raise Problem("too_large", f"JSON may hold at most {limits.JSON_VALUES:,} values.")
-        return jsontext.parse(body) if body and not body.isspace() else {}
+        return parse_json(stream.read(limits.BODY_BYTES + 1))
 
 
 class JSONRenderer(BaseRenderer):

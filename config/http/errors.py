@@ -69,7 +69,12 @@ def _clipped(text: str) -> str:
 
 
 def handle_exception(error: Exception, context: object = None) -> HttpResponse:
-    return ProblemResponse(_callers_fault(error) or _our_fault(error))
+    return ProblemResponse(problem_of(error))
+
+
+def problem_of(error: Exception) -> Problem:
+    """What to tell the caller. A fault of ours is logged too."""
+    return _callers_fault(error) or _our_fault(error)
 
 
 def _callers_fault(error: Exception) -> Problem | None:
@@ -116,8 +121,7 @@ def _our_fault(error: Exception) -> Problem:
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database is unavailable", exc_info=error)
         return Problem("unavailable", "The database is unavailable. Try again shortly.")
-    # By name, because S3's libraries are optional.
-    if isinstance(error, OSError) or type(error).__module__.startswith(("boto", "s3transfer")):
+    if isinstance(error, OSError):
         logger.error("The file storage is unavailable", exc_info=error)
         return Problem("unavailable", "The file storage is unavailable. Try again shortly.")
     logger.error("Unexpected error", exc_info=error)

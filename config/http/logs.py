@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -29,12 +30,23 @@ def _line(level: str, logger: str, fields: dict[str, Any]) -> str:
 def log_request(fields: dict[str, Any]) -> None:
     # Written directly: a trip through `logging` costs several times as much, on every request.
     if _requests.isEnabledFor(logging.INFO):
-        sys.stderr.write(_line("info", _requests.name, fields) + "\n")
+        with suppress(OSError):  # a full disk costs the line, not the answer
+            sys.stderr.write(_line("info", _requests.name, fields) + "\n")
+
+
+class RepeatFilter(logging.Filter):
+    """Django reports every 5xx once more, which is worth a line only if it has the exception."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return record.name != "django.request" or bool(record.exc_info and record.exc_info[1])
 
 
 class JSONFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        fields: dict[str, Any] = {"message": _printable(record.getMessage())}
+        # Django's messages about a request quote its path. The request's own line has the route.
+        about_request = record.name.startswith("django.") and hasattr(record, "request")
+        message = "A request failed" if about_request else record.getMessage()
+        fields: dict[str, Any] = {"message": _printable(message)}
         if record.exc_info and (error := record.exc_info[1]):
             fields["exception"] = type(error).__qualname__
             if isinstance(error, OperationalError | OSError):

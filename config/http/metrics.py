@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import prometheus_client as prometheus
 from django.dispatch import receiver
 from django.http import HttpResponse
+from prometheus_client import values
 from prometheus_client.multiprocess import MultiProcessCollector
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -15,6 +17,31 @@ from rest_framework.views import APIView
 from composition.signals import composed
 from config.http.bodies import AnyAccept
 from conversations.signals import replied
+from foundation import background
+
+_FOLDER = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+# What prometheus_client raises while it cannot open its files. No answer may depend on a metric.
+_LOST = (OSError, ValueError)
+_restarts = 0
+
+
+def _writer() -> str:
+    """Names this process's files. Under a new name, prometheus_client opens new ones."""
+    return f"{os.getpid()}-{_restarts}"
+
+
+def restore_files() -> None:
+    """Starts counting afresh if the files are gone, as after a cleaner of /tmp has run."""
+    global _restarts
+    if _FOLDER and not os.path.exists(os.path.join(_FOLDER, f"histogram_{_writer()}.db")):
+        with suppress(*_LOST):
+            os.makedirs(_FOLDER, mode=0o700, exist_ok=True)
+            _restarts += 1
+
+
+if _FOLDER:
+    values.ValueClass = values.MultiProcessValue(_writer)  # type: ignore[no-untyped-call]
+    background.every(10, restore_files)
 
 _registry = prometheus.CollectorRegistry()
 _latency = prometheus.Histogram(
@@ -45,28 +72,65 @@ _tokens = prometheus.Counter(
     ["format", "kind"],
     registry=_registry,
 )
+_relay_calls = prometheus.Counter(
+    "facetry_relay_calls",
+    "Calls that the relay made to providers.",
+    ["provider", "outcome"],
+    registry=_registry,
+)
+_relay_chats = prometheus.Counter(
+    "facetry_relay_chats",
+    "Calls by how the relay found their chat.",
+    ["kind"],
+    registry=_registry,
+)
+_first_chunk = prometheus.Histogram(
+    "facetry_relay_first_chunk_seconds",
+    "Time that a provider took to begin its answer.",
+    ["provider"],
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
+    registry=_registry,
+)
 _latency_of = cache(_latency.labels)
 
 
 def record_request(method: str, route: str, status: int, seconds: float) -> None:
-    _latency_of(method, route, status).observe(seconds)
+    with suppress(*_LOST):
+        _latency_of(method, route, status).observe(seconds)
+
+
+def record_relay_call(provider: str, outcome: str) -> None:
+    with suppress(*_LOST):
+        _relay_calls.labels(provider, outcome).inc()
+
+
+def record_relay_chat(kind: str) -> None:
+    with suppress(*_LOST):
+        _relay_chats.labels(kind).inc()
+
+
+def record_first_chunk(provider: str, seconds: float) -> None:
+    with suppress(*_LOST):
+        _first_chunk.labels(provider).observe(seconds)
 
 
 @receiver(composed)
 def _record_composition(report: Mapping[str, Any], **_: Any) -> None:
-    for warning in report["warnings"]:
-        _warnings.labels(warning["code"]).inc()
-    if prefix := report["prefix"]:
-        _reuse.observe(prefix["reused"])
-        if prefix["broken_by"]:
-            _breaks.labels(prefix["broken_by"]).inc()
+    with suppress(*_LOST):
+        for warning in report["warnings"]:
+            _warnings.labels(warning["code"]).inc()
+        if prefix := report["prefix"]:
+            _reuse.observe(prefix["reused"])
+            if prefix["broken_by"]:
+                _breaks.labels(prefix["broken_by"]).inc()
 
 
 @receiver(replied)
 def _record_reply(format: str, usage: Mapping[str, int | None] | None, **_: Any) -> None:
-    for kind in ("input", "output", "cached"):
-        if usage and (count := usage.get(f"{kind}_tokens") or 0) > 0:
-            _tokens.labels(format, kind).inc(count)
+    with suppress(*_LOST):
+        for kind in ("input", "output", "cached"):
+            if usage and (count := usage.get(f"{kind}_tokens") or 0) > 0:
+                _tokens.labels(format, kind).inc(count)
 
 
 class MetricsView(APIView):
@@ -75,7 +139,8 @@ class MetricsView(APIView):
 
     def get(self, request: Request) -> HttpResponse:
         registry = _registry
-        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        if _FOLDER:
+            restore_files()
             registry = prometheus.CollectorRegistry()
             MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return HttpResponse(

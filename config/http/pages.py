@@ -21,6 +21,8 @@ def notice(text: str, status: int, retry_after: int | None = None) -> HttpRespon
 def server_error(request: HttpRequest) -> HttpResponse:
     if isinstance(sys.exception(), OperationalError | InterfaceError):
         return notice("The database is unavailable. Reload this page in a moment.", 503, 1)
+    if isinstance(sys.exception(), OSError):
+        return notice("The file storage is unavailable. Reload this page in a moment.", 503, 1)
     return defaults.server_error(request)
 
 
@@ -32,7 +34,13 @@ def locked_out(request: HttpRequest, response: object, credentials: object) -> H
 def client_address(request: HttpRequest) -> str | None:
     """Behind our proxy, the address that it appended; the client can forge those before it."""
     forwarded = request.headers.get("X-Forwarded-For", "") if settings.HTTPS else ""
+    address = forwarded.rpartition(",")[2].strip()
+    # Some proxies add the port, as in 203.0.113.7:51234 and [2001:db8::7]:51234.
+    if address.startswith("["):
+        address = address[1:].partition("]")[0]
+    elif address.count(":") == 1:
+        address = address.partition(":")[0]
     try:
-        return str(ipaddress.ip_address(forwarded.rpartition(",")[2].strip().partition("%")[0]))
+        return str(ipaddress.ip_address(address.partition("%")[0]))
     except ValueError:
         return request.META.get("REMOTE_ADDR") or None

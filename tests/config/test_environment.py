@@ -15,6 +15,7 @@ from config import environment, server
         (lambda it: it.flag("FACETRY_X"), "", False),
         (lambda it: it.count("FACETRY_X", 5), "0", 0),
         (lambda it: it.count("FACETRY_X", 5), "", 5),
+        (lambda it: it.time_zone("FACETRY_X"), "Europe/Berlin", "Europe/Berlin"),
         (lambda it: it.hosts("FACETRY_X"), "A.example, .b.example,", ["a.example", ".b.example"]),
     ],
 )
@@ -31,6 +32,7 @@ def test_values_are_read_as_people_write_them(monkeypatch, read, value, expected
         (lambda it: it.count("FACETRY_X", 5), "500/s"),
         (lambda it: it.hosts("FACETRY_X"), "https://a.example"),
         (lambda it: it.hosts("FACETRY_X"), "a.example:8000"),
+        (lambda it: it.time_zone("FACETRY_X"), "Europe/Berln"),
     ],
 )
 def test_a_misspelt_value_is_refused_by_name(monkeypatch, read, value):
@@ -49,6 +51,24 @@ def test_other_programs_variables_are_left_alone(monkeypatch):
         known.refuse_misspelt_names()
     monkeypatch.delenv("FACETRY_SECRETKEY")
     known.refuse_misspelt_names()
+
+
+@pytest.mark.parametrize(
+    "name", ["PROVIDER_OPENAI_API_KEY", "PROVIDER_X_BASE_URL", "PROVIDERS_X_KEY", "PROVIDER_x_KEY"]
+)
+def test_a_providers_variable_in_another_form_is_refused(monkeypatch, name):
+    monkeypatch.setenv("FACETRY_PROVIDER_MY_VLLM_URL", "http://127.0.0.1:1/v1")
+    environment.Environment().refuse_misspelt_names()
+    monkeypatch.setenv(f"FACETRY_{name}", "x")
+    with pytest.raises(ImproperlyConfigured, match=f"{name} is not a setting.*<NAME>_KEY"):
+        environment.Environment().refuse_misspelt_names()
+
+
+def test_a_database_urls_options_win_over_the_defaults():
+    url = "postgresql://u@h/d?sslmode=require&connect_timeout=9&prepare_threshold=None"
+    options = environment.postgresql(url)["OPTIONS"]
+    assert (options["sslmode"], options["connect_timeout"]) == ("require", 9)
+    assert options["prepare_threshold"] is None
 
 
 @pytest.mark.parametrize("url", ["mysql://u:hunter2@h/d", "postgresql://u:hunter2@h:port/d"])

@@ -36,6 +36,17 @@ def test_only_the_proxys_own_word_on_an_address_counts(settings, behind_proxy, f
     assert log_in("first", "right", HTTP_X_FORWARDED_FOR="127.0.0.3") == from_elsewhere
 
 
+@pytest.mark.parametrize(
+    ("form", "other"), [("203.0.113.7", "203.0.113.8"), ("[2001:db8::7]", "[2001:db8::8]")]
+)
+def test_a_forwarded_address_counts_without_its_port(settings, form, other):
+    settings.HTTPS = True
+    for port in range(51230, 51235):
+        log_in("first", "wrong", HTTP_X_FORWARDED_FOR=f"{form}:{port}")
+    assert log_in("first", "right", HTTP_X_FORWARDED_FOR=form.strip("[]")) == 429
+    assert log_in("first", "right", HTTP_X_FORWARDED_FOR=f"{other}:51230") == 302
+
+
 @pytest.mark.parametrize("name", ["a\0b", "x" * 1000])
 def test_an_impossible_name_is_an_ordinary_failure(name):
     assert log_in(name, "wrong") == 200

@@ -15,6 +15,8 @@ from tests.chats import Chat, call, pages, send
 from tests.conftest import KeyClient
 from tests.desk import BASE, R1, U2, desk, texts, upload, user
 
+pytestmark = pytest.mark.postgresql
+
 
 def erase(client, name):
     send(client, "delete", f"users/{quote(name, safe='')}/", status=204)
@@ -26,7 +28,7 @@ def purge(days):
     return output.getvalue()
 
 
-def test_erasing_leaves_no_row_and_no_content(service, django_capture_on_commit_callbacks):
+def test_erasing_leaves_no_row_and_no_content(service):
     desk()
     chat = Chat(service, "desk", user="ada", variables={"name": "Ada"})
     file = upload(service, "notes.txt", b"Notes.", user="ada")["id"]
@@ -36,8 +38,7 @@ def test_erasing_leaves_no_row_and_no_content(service, django_capture_on_commit_
     send(service, "post", chat.path + "rebase/", {}, HTTP_IDEMPOTENCY_KEY="key")
     models = [File, *apps.get_app_config("conversations").get_models()]
     assert all(model.objects.exists() for model in models)
-    with django_capture_on_commit_callbacks(execute=True):
-        erase(service, "ada")
+    erase(service, "ada")
     assert not any(model.objects.exists() for model in models)
     assert not default_storage.exists(stored_as)
 

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+from foundation import background
+
+
+class ProjectConfig(AppConfig):
+    name = "config"
+
+    def ready(self) -> None:
+        from composition import files
+
+        background.every(60, files.remove_overdue)

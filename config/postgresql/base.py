@@ -1,0 +1,70 @@
+import time
+from contextlib import suppress
+from typing import Any, ClassVar
+
+import psycopg
+from django.db.backends.postgresql import base
+
+_CANCEL_SECONDS = 1
+
+
+class NoAnswer(psycopg.OperationalError):
+    pass
+
+
+class Connection(psycopg.Connection[Any]):
+    """Gives up on a silent server, which neither `statement_timeout` nor TCP would notice."""
+
+    seconds: ClassVar[float | None] = None
+
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        if timeout is not None or self.seconds is None:
+            return super().wait(gen, interval, timeout)
+        deadline = time.monotonic() + self.seconds
+        try:
+            return super().wait(gen, interval, self.seconds)
+        except Exception:
+            if time.monotonic() < deadline:
+                raise
+        # A statement that waits for a lock would otherwise keep its place on the server.
+        with suppress(psycopg.Error):
+            self.cancel_safe(timeout=_CANCEL_SECONDS)
+        self.close()
+        raise NoAnswer(f"PostgreSQL gave no answer within {self.seconds} seconds.")
+
+
+class _Driver:
+    """psycopg, with the connection above."""
+
+    connect = Connection.connect
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(psycopg, name)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    Database: Any = _Driver()
+    is_pooled = False
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        # A pooler greets its clients with a process id of its own making. Behind one, the next
+        # transaction may run in another session, which lacks this one's statements and cursors.
+        [process] = self.connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+        self.is_pooled = process != self.connection.info.backend_pid
+        if self.is_pooled:
+            self.connection.prepare_threshold = None
+
+    def chunked_cursor(self) -> Any:
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        return self.cursor() if self.is_pooled else super().chunked_cursor()
+
+    def preparing_cursor(self) -> Any:
+        """Django's own cursor merges parameters into the text, which cannot then be prepared."""
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
+        with self.wrap_database_errors:
+            cursor: Any = psycopg.Cursor(self.connection)
+        return wrap(cursor)
