@@ -168,6 +168,7 @@ def _may_export(request: HttpRequest, file_type: FileType) -> bool:
     return all(
         _may(request, "view", section) or _may(request, "change", section)
         for section in file_type.sections
+        if not section.is_new or section.records().exists()
     )
 
 

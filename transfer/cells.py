@@ -10,7 +10,21 @@ class Unreadable(NamedTuple):
     cause: str
 
 
-Cell = str | Unreadable
+class Dated(NamedTuple):
+    """A workbook's date in ISO form, and what it gives in a column that is not for dates."""
+
+    moment: str
+    otherwise: str | Unreadable
+
+
+class Sheet(NamedTuple):
+    """A table to write, with its text escaped."""
+
+    header: list[str]
+    rows: list[list[str | int]]
+
+
+Cell = str | Unreadable | Dated
 Row = tuple[int, list[Cell]]
 
 # XLSX writes what XML cannot hold as _xHHHH_. CSV borrows that, or a CR would read as a line end.

@@ -30,7 +30,7 @@ def rows(text: str) -> Iterator[Row] | None:
     found = tables.header_among([_names(lines[index], delimiter) for index, delimiter in readings])
     if found is None:
         return None
-    index, delimiter = readings[found]
+    index, delimiter = readings[found[1]]
     _, *others = lines[index].split(delimiter)
     is_padded = bool(others) and all(name.startswith(" ") for name in others)
     return _rows(text.split("\n", index)[index], delimiter, index + 1, is_padded=is_padded)

@@ -3,17 +3,16 @@
 import csv
 import io
 
-from transfer import cells, tables
-from transfer.records import Values
-from transfer.sections import SNIPPETS
+from transfer import cells
+from transfer.cells import Sheet
 
 
-def dump(snippets: list[Values]) -> bytes:
+def dump(sheet: Sheet) -> bytes:
     stream = io.StringIO()
-    csv.writer(stream).writerow(SNIPPETS.fields)
+    csv.writer(stream).writerow(sheet.header)
     # All text is quoted, so that a program that also splits at semicolons finds no new cell in it.
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_cell, tables.row_of(snippet)) for snippet in snippets)
+    writer.writerows(map(_cell, row) for row in sheet.rows)
     # Without the mark, Excel reads the file in the system's code page.
     return stream.getvalue().encode("utf-8-sig")
 

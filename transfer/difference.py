@@ -1,5 +1,6 @@
 """Works out what an import would change, or lists all that is wrong with it. It writes nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,14 +13,15 @@ from engine import jsontext
 from engine.model_settings import NAMES as SETTING_NAMES
 from engine.problems import Problem, suggestion
 from foundation.models import Record
-from transfer import records
+from transfer import naming, records
 from transfer.records import Values
-from transfer.sections import CONFIGURATIONS, FACETS, SWITCHES, Section
-from transfer.source import Source, shown
+from transfer.sections import CONFIGURATIONS, FACETS, NEW_SETTINGS, SWITCHES, Section, Shape
+from transfer.source import Entry, Source, shown
 from transfer.values import EntryReader
 
 # Finding the nearest name takes a pass over all names, so a file full of mistakes gets only some.
 _SUGGESTIONS = 50
+_SWITCHED = {"is_active": "inactive", "hidden": "hidden"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ class Difference:
 def compare(source: Source, *, prune: bool = False) -> Difference:
     comparison = _Comparison(source)
     given = [change for section in source.sections for change in comparison.given(section)]
-    comparison.check_facets(prune)
+    comparison.check_references(prune)
+    comparison.check_content()
     pruned = list(comparison.pruned()) if prune else []
     if errors := comparison.source.errors:
         count = f"{len(errors)} errors" if len(errors) > 1 else "an error"
@@ -87,12 +90,14 @@ class _Comparison:
             for section in source.sections
         }
         self.named: dict[Section, dict[str, str]] = {section: {} for section in source.sections}
-        self.offers: list[tuple[EntryReader, str]] = []
+        # Who names a record of another section, in which field, and by which identifier.
+        self.references: dict[Section, list[tuple[EntryReader, str, str]]] = defaultdict(list)
+        self.without_content: list[Entry] = []
 
     def given(self, section: Section) -> Iterator[Change]:
-        for entry in self.source.entries:
-            if entry.section is section:
-                yield self._change(EntryReader(self.source, entry))
+        entries = [entry for entry in self.source.entries if entry.section is section]
+        for entry in naming.identified(self.source, entries, self.stored[section]):
+            yield self._change(EntryReader(self.source, entry))
 
     def _change(self, reader: EntryReader) -> Change:
         section, path = reader.entry.section, reader.entry.path
@@ -100,39 +105,71 @@ class _Comparison:
         identifier = given.get("identifier", "")
         if identifier and (first := self.named[section].setdefault(identifier, path)) != path:
             reader.refuse("identifier", f"This is a duplicate: {first} has the same identifier.")
-        self.offers += [(reader, facet) for facet in given.get("facets", ())]
         stored = self.stored[section].get(identifier)
         before = records.values_of(section, stored) if stored else {}
-        after = records.named({**records.defaults(section), **self._kept(before), **given})
+        after = records.named(_merged(section, self._kept(section, before), given))
         change = Change(section, stored or section.model(), before, after)
+        self._collect_references(reader, after)
         if change.fields:
             _validate(reader, records.filled(section, change.record, after))
-        for switch in SWITCHES:
+        layout = self.source.layout
+        if layout and not (
+            stored or layout.content in reader.entry.values or after.get("examples")
+        ):
+            self.without_content.append(reader.entry)
+        for switch, state in _SWITCHED.items():
             if (
                 switch in after.keys() - given
                 and after[switch] != records.defaults(section)[switch]
             ):
-                state = "hidden" if switch == "hidden" else "inactive"
                 self.source.notes.append(
                     f"The {section.noun} '{identifier}' stays {state}: "
                     f"the file does not set {switch}."
                 )
         return change
 
-    def _kept(self, before: Values) -> Values:
-        if self.source.whole_records:
-            return {name: before[name] for name in SWITCHES if name in before}
-        return before
+    def _kept(self, section: Section, before: Values) -> Values:
+        """What stays as it is if the file leaves it out."""
+        if self.source.version is None:
+            return before
+        unknown = section.new_fields if self.source.version == 1 else ()
+        kept = {name: before[name] for name in (*SWITCHES, *unknown) if name in before}
+        if self.source.version == 1 and "settings" in before:
+            kept["settings"] = {n: v for n, v in before["settings"].items() if n in NEW_SETTINGS}
+        return kept
 
-    def check_facets(self, prune: bool) -> None:
-        named, stored = self.named.get(FACETS, {}), self.stored.get(FACETS, {})
-        missing = [(reader, facet) for reader, facet in self.offers if facet not in named]
-        for index, (reader, facet) in enumerate(missing):
-            if facet not in stored:
-                nearest = suggestion(facet, {*named, *stored}) if index < _SUGGESTIONS else ""
-                reader.refuse("facets", f"There is no facet '{shown(facet)}'.{nearest}")
-            elif prune:
-                reader.refuse("facets", f"Pruning would delete '{facet}'. Add it to the file.")
+    def _collect_references(self, reader: EntryReader, after: Values) -> None:
+        for name, shape in reader.entry.section.fields.items():
+            if shape is Shape.FACETS:
+                self.references[FACETS] += [(reader, name, facet) for facet in after[name]]
+            elif shape is Shape.CONFIGURATION and name not in reader.failed:
+                self.references[CONFIGURATIONS].append((reader, name, after[name]))
+
+    def check_content(self) -> None:
+        """A table whose text column was not recognised must not fill the library with blanks."""
+        if (layout := self.source.layout) and self.without_content and not self.source.errors:
+            first, *others = self.without_content
+            ours, *theirs = layout.columns[layout.content]
+            likewise = f" The same goes for {len(others):,} more." if others else ""
+            self.source.refuse(
+                first.place(),
+                f"This would be a new {layout.section.noun}, but the file has no {ours} for it. "
+                f"Name that column {' or '.join([ours, *theirs[:3]])}.{likewise}",
+            )
+
+    def check_references(self, prune: bool) -> None:
+        for section, references in self.references.items():
+            named = self.named.get(section, {})
+            stored = set(section.model._default_manager.values_list("identifier", flat=True))
+            missing = [reference for reference in references if reference[2] not in named]
+            for index, (reader, field, name) in enumerate(missing):
+                if not name:
+                    reader.refuse(field, f"Name the {section.noun} in '{field}'.")
+                elif name not in stored:
+                    nearest = suggestion(name, {*named, *stored}) if index < _SUGGESTIONS else ""
+                    reader.refuse(field, f"There is no {section.noun} '{shown(name)}'.{nearest}")
+                elif prune and section in self.source.sections:
+                    reader.refuse(field, f"Pruning would delete '{name}'. Add it to the file.")
 
     def pruned(self) -> Iterator[Change]:
         if not self.source.entries and any(self.stored.values()):
@@ -146,9 +183,11 @@ class _Comparison:
                 yield Change(section, record, records.values_of(section, record), {})
 
     def _check_unused(self, configuration: Record) -> None:
-        # By relation, because conversations belong to a package above this one.
+        # By relation, because conversations and scenarios belong to packages above this one.
+        spoken_for = {section.model for section in self.source.sections}
         for relation in configuration._meta.related_objects:
-            if relation.on_delete is PROTECT:
+            is_kept = relation.on_delete is PROTECT or issubclass(relation.related_model, Record)
+            if is_kept and relation.related_model not in spoken_for:
                 row = CONFIGURATIONS.model._default_manager.filter(pk=configuration.pk)
                 if count := row.aggregate(count=Count(relation.name))["count"]:
                     self.source.refuse(
@@ -158,10 +197,26 @@ class _Comparison:
                     )
 
 
+def _merged(section: Section, kept: Values, given: Values) -> Values:
+    after = records.defaults(section) | kept
+    for path, value in given.items():
+        name, _, key = path.partition(".")
+        if key:
+            after[name] = {k: v for k, v in {**after[name], key: value}.items() if v is not None}
+        elif section.fields[name] is Shape.SETTINGS:
+            merged = after[name] | value
+            after[name] = {n: merged[n] for n in SETTING_NAMES if merged.get(n) is not None}
+        else:
+            after[name] = value
+    return after
+
+
 def _validate(reader: EntryReader, record: Record) -> None:
     """The models' own rules. Those that need a query are met by construction or by `clean`."""
+    fields = reader.entry.section.fields
+    references = [name for name, shape in fields.items() if shape is Shape.CONFIGURATION]
     try:
-        record.full_clean(validate_unique=False, validate_constraints=False)
+        record.full_clean(references, validate_unique=False, validate_constraints=False)
     except ValidationError as error:
         for column, faults in error.error_dict.items():
             name = f"settings.{column}" if column in SETTING_NAMES else column

@@ -3,35 +3,43 @@
 from typing import Any
 
 from engine.problems import suggestion
-from transfer import scalars
-from transfer.sections import SECTIONS, VERSION, Section
+from transfer import lists, scalars
+from transfer.sections import SECTIONS, Section
 from transfer.source import Entry, Fields, Source, invalid, shown
 from transfer.values import REPEATED
 
-_SECTIONS = {section.key: section for section in SECTIONS}
-KEYS = ("version", *_SECTIONS)
+_VERSIONS = {spelling: n for n in (1, 2) for spelling in (f"{n}", f"{n}.0")}
+
+
+def keys() -> list[str]:
+    return ["version", *(section.key for section in SECTIONS)]
 
 
 def source_of(name: str, document: Any) -> Source:
     if scalars.is_null(document):
         raise invalid("The file is empty.")
+    if items := lists.prompts_in(document):
+        return lists.source_of(name, *items)
     if not isinstance(document, Fields):
         raise invalid(
-            f"A library file is a mapping with the keys {', '.join(KEYS)}, "
-            "and a table needs a header with the column 'identifier'. This is neither."
+            f"A library file is a mapping with the keys {', '.join(keys())}, and a list of prompts "
+            "has a name and a text for each. This is neither."
         )
-    if (version := document.get("version", VERSION)) not in (VERSION, f"{VERSION}", f"{VERSION}.0"):
-        raise invalid(f"The version is {scalars.described(version)}; only {VERSION} can be read.")
-    source = Source(name, SECTIONS, whole_records=True)
+    version = document.get("version", 1)
+    if str(version) not in _VERSIONS:
+        raise invalid(f"The version is {scalars.described(version)}; only 1 and 2 can be read.")
+    # A file that does not mention a new section may not know of it, and so must not prune it.
+    sections = {s.key: s for s in SECTIONS if s.key in document or not s.is_new}
+    source = Source(name, tuple(sections.values()), _VERSIONS[str(version)])
     for key in document.repeated:
         source.refuse(_place(document, key), REPEATED)
     for key, given in document.items():
-        if key not in KEYS:
-            advice = suggestion(key.lower(), KEYS) or f" The keys are {', '.join(KEYS)}."
+        if key not in keys():
+            advice = suggestion(key.lower(), keys()) or f" The keys are {', '.join(keys())}."
             source.refuse(_place(document, key), f"Unknown key.{advice}")
-        elif key in _SECTIONS and isinstance(given, list):
-            _add_entries(source, _SECTIONS[key], given)
-        elif key in _SECTIONS and not scalars.is_null(given):
+        elif key in sections and isinstance(given, list):
+            _add_entries(source, sections[key], given)
+        elif key in sections and not scalars.is_null(given):
             detail = f"This must be a list of records, not {scalars.described(given)}."
             source.refuse(_place(document, key), detail)
     return source

@@ -1,23 +1,23 @@
 """Writes the library, or its snippets, in a stable order."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
 
 from composition.models import LibraryRevision
 from foundation.models import CodePoints
-from transfer import attachments, csv_writer, records, yaml_writer
+from transfer import attachments, csv_writer, records, tables, yaml_writer
 from transfer.records import Values
-from transfer.sections import ASSISTANTS, CONFIGURATIONS, SECTIONS, SNIPPETS, VERSION, Section
+from transfer.sections import ASSISTANTS, SECTIONS, SNIPPETS, Section, Shape
 
 Library = dict[Section, list[Values]]
 
 
 class FileType(NamedTuple):
     media_type: str
-    sections: tuple[Section, ...]
+    sections: Sequence[Section]
     write: Callable[[Library], bytes]
 
 
@@ -34,7 +34,8 @@ def _library(sections: Iterable[Section]) -> Library:
 
 
 def _document(library: Library) -> dict[str, Any]:
-    document: dict[str, Any] = {"version": VERSION}
+    is_new = any(records.uses_version_2(s, row) for s, rows in library.items() for row in rows)
+    document: dict[str, Any] = {"version": 2 if is_new else 1}
     for section, rows in library.items():
         if rows:
             document[section.key] = [records.without_defaults(section, row) for row in rows]
@@ -46,13 +47,25 @@ def _document(library: Library) -> dict[str, Any]:
 
 def _as_yaml(library: Library) -> bytes:
     document = _document(library)
-    for configuration in document.get(CONFIGURATIONS.key, ()):
-        if "variables" in configuration:
-            configuration["variables"] = {
-                name: yaml_writer.Typed(value) if isinstance(value, int | float) else value
-                for name, value in configuration["variables"].items()
-            }
+    for section in library:
+        for record in document.get(section.key, ()):
+            record.update(_typed(section, record))
     return yaml_writer.dump(document).encode()
+
+
+def _typed(section: Section, values: Values, inside: str = "") -> Values:
+    """Marks the variables that are not text, because a bare `5` is read as text there."""
+    typed = dict(values)
+    for name, value in values.items():
+        shape = section.shape_of(inside + name)
+        if shape is Shape.VARIABLES and isinstance(value, dict):
+            typed[name] = {
+                key: item if isinstance(item, str) else yaml_writer.Typed(item)
+                for key, item in value.items()
+            }
+        elif shape is Shape.OBJECT and not inside:
+            typed[name] = _typed(section, value, f"{name}.")
+    return typed
 
 
 def _as_json(library: Library) -> bytes:
@@ -60,13 +73,13 @@ def _as_json(library: Library) -> bytes:
 
 
 def _as_csv(library: Library) -> bytes:
-    return csv_writer.dump(library[SNIPPETS])
+    return csv_writer.dump(tables.rows_of(library[SNIPPETS]))
 
 
 def _as_xlsx(library: Library) -> bytes:
     from transfer import xlsx_writer
 
-    return xlsx_writer.dump(library[SNIPPETS])
+    return xlsx_writer.dump(tables.rows_of(library[SNIPPETS]))
 
 
 FILE_TYPES = {

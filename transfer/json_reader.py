@@ -8,6 +8,7 @@ from engine import limits
 from transfer.source import Fields, invalid, too_many_values
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_MORE = re.compile(r"\S")
 
 
 def parse(text: str) -> Any:
@@ -17,7 +18,7 @@ def parse(text: str) -> Any:
         if max(_separators(structure), strings // 2) >= limits.JSON_VALUES:
             raise too_many_values()
     try:
-        return json.loads(text, object_pairs_hook=_fields)
+        return _values(text)
     except json.JSONDecodeError as error:
         place = f"Line {error.lineno}, column {error.colno}"
         raise invalid(
@@ -27,6 +28,20 @@ def parse(text: str) -> Any:
         raise invalid(f"A value is nested more than {limits.JSON_DEPTH} levels deep.") from None
     except ValueError:
         raise invalid("A number has too many digits.") from None
+
+
+def _values(text: str) -> Any:
+    """Objects that follow each other, as in JSON Lines, are read as a list."""
+    decoder = json.JSONDecoder(object_pairs_hook=_fields)
+    values, at = [], len(text) - len(text.lstrip())
+    while True:
+        value, end = decoder.raw_decode(text, at)
+        values.append(value)
+        if not (more := _MORE.search(text, end)):
+            return values if len(values) > 1 else value
+        at = more.start()
+        if more[0] != "{" or "\n" not in text[end:at] or not isinstance(value, dict):
+            raise json.JSONDecodeError("Extra data", text, at)
 
 
 def _separators(text: str) -> int:

@@ -62,10 +62,12 @@ def _compared(old: list[str], new: list[str]) -> list[str]:
 def _lines(shape: Shape, value: Any) -> list[str]:
     if shape in (Shape.FILES, Shape.FACETS, Shape.PATTERNS):
         lines = [str(item) for item in value]
+    elif value in (None, "", {}, []):
+        lines = []
     elif isinstance(value, str):
-        lines = value.split("\n") if value else []
+        lines = value.split("\n")
     else:
-        lines = json.dumps(value, ensure_ascii=False, indent=2).split("\n") if value != {} else []
+        lines = json.dumps(value, ensure_ascii=False, indent=2).split("\n")
     return [_visible(line) for line in lines]
 
 

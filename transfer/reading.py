@@ -16,8 +16,9 @@ _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xls", ".xlsx")
 _YAML_SUFFIXES = (".yaml", ".yml")
-_LIBRARY_KEY = re.compile(rf"""^ *["']?({"|".join(documents.KEYS)})["']? *:""", re.MULTILINE)
-_JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+_YAML_PREAMBLE = re.compile(r"(?:[ \t]*+(?:[#%].*+|---)?+[ \t]*+\n)*+")
+_YAML_START = re.compile(r"""\s*(["']?[\w-]+["']?\s*:|- |[{\[]|```|\Z)""")
 
 
 def read(name: str, data: bytes) -> Source:
@@ -44,16 +45,24 @@ def _read(name: str, suffix: str, data: bytes) -> Source:
         raise invalid("The file is empty.")
     if suffix == ".json" and text.lstrip()[0] in "{[/":
         return documents.source_of(name, json_reader.parse(text))
-    if _JSON_OBJECT.match(text):
+    if _JSON.match(text):
         return documents.source_of(name, _json_or_yaml(text, suffix))
-    # Either may quote the other in a text, so it is the first sign that counts.
-    key = _LIBRARY_KEY.search(text)
-    is_table = not key or suffix in _TABLE_SUFFIXES or csv_reader.rows(text[: key.start()])
-    if is_table and (rows := csv_reader.rows(text)):
+    return _table_or_yaml(name, suffix, text)
+
+
+def _table_or_yaml(name: str, suffix: str, text: str) -> Source:
+    """Either may quote the other in a text, so it is the first sign that counts."""
+    start = preamble.end() if (preamble := _YAML_PREAMBLE.match(text)) else 0
+    key = re.search(rf"""^ *["']?({"|".join(documents.keys())})["']? *:""", text, re.MULTILINE)
+    is_named_table = suffix in _TABLE_SUFFIXES
+    begins_with_key = key is not None and key.start() == start
+    may_be_table = not key or (not begins_with_key and csv_reader.rows(text[: key.start()]))
+    if (is_named_table or may_be_table) and (rows := csv_reader.rows(text)):
         return tables.source_of(name, rows)
-    if not key and suffix in _TABLE_SUFFIXES:
-        raise invalid(tables.NO_HEADER)
-    return documents.source_of(name, yaml_reader.parse(text))
+    looks_like_yaml = suffix in _YAML_SUFFIXES or _YAML_START.match(text, start)
+    if begins_with_key or (looks_like_yaml and not is_named_table):
+        return documents.source_of(name, yaml_reader.parse(text))
+    raise invalid(tables.NO_HEADER)
 
 
 def _json_or_yaml(text: str, suffix: str) -> object:

@@ -1,13 +1,15 @@
 """A record as plain values, in the one form in which import compares and export writes."""
 
 from copy import copy
+from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from foundation.models import Record
 from snippets import tags as tagging
+from transfer import dates
 from transfer.attachments import Attachment
-from transfer.sections import Section, Shape
+from transfer.sections import NEW_SETTINGS, Section, Shape
 
 Values = dict[str, Any]
 
@@ -36,22 +38,46 @@ def without_defaults(section: Section, values: Values) -> Values:
     return {name: value for name, value in values.items() if value != implied[name]}
 
 
+def uses_version_2(section: Section, values: Values) -> bool:
+    return (
+        section.is_new
+        or any(values[name] != defaults(section)[name] for name in section.new_fields)
+        or any(name in values.get("settings", ()) for name in NEW_SETTINGS)
+    )
+
+
+def user_first(example: Any) -> Any:
+    """The order of an example's two keys means nothing, so it must not count as a change."""
+    return dict(sorted(example.items(), reverse=True)) if isinstance(example, dict) else example
+
+
 def filled(section: Section, record: Record, values: Values) -> Record:
     """A copy with these values in its columns. Relations have to wait until it is saved."""
     record = copy(record)
     for name, value in values.items():
-        if section.fields[name] not in _RELATIONS:
+        shape = section.fields[name]
+        if shape is Shape.MOMENT:
+            setattr(record, name, datetime.fromisoformat(value) if value else None)
+        elif shape is Shape.CONFIGURATION:
+            setattr(record, cast(Any, record._meta.get_field(name)).attname, value)
+        elif shape not in _RELATIONS:
             setattr(record, name, value)
     return record
 
 
 def _value(record: Record, name: str, shape: Shape) -> Any:
+    if shape is Shape.CONFIGURATION:
+        return record.serializable_value(name) or ""
     value = getattr(record, name)
     match shape:
         case Shape.WORD:
             return str(value)  # a default may be a member of an enumeration
         case Shape.TAGS:
             return tagging.tidy(value)
+        case Shape.MOMENT:
+            return dates.written(value) if value else None
+        case Shape.EXAMPLES:
+            return [user_first(example) for example in value]
         case Shape.FACETS:
             return sorted(facet.identifier for facet in value.all())
         case Shape.FILES:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from engine import limits
 from engine.problems import FieldError, Problem
+from transfer.layouts import Layout
 from transfer.sections import Section
 
 
@@ -47,11 +48,17 @@ class Entry:
 
 @dataclass(slots=True)
 class Source:
-    """`sections` are those that the file speaks for, and so the ones that pruning may touch."""
+    """`sections` are those that the file speaks for, and so the ones that pruning may touch.
+
+    `version` is that of a library file, and says which fields are reset if a record leaves them
+    out. A table has none, and resets nothing. `columns` says which field each heading was read as.
+    """
 
     name: str
     sections: tuple[Section, ...]
-    whole_records: bool
+    version: int | None = None
+    layout: Layout | None = None
+    columns: dict[str, str] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
     errors: list[FieldError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

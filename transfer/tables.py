@@ -1,4 +1,4 @@
-"""Snippets as the rows of a table, whichever type of file holds it."""
+"""Records as the rows of a table, whichever type of file holds it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,52 +6,71 @@ from typing import Any
 
 from engine import jsontext, limits
 from engine.problems import Problem, suggestion
-from transfer import cells, json_reader
-from transfer.cells import Cell, Row, Unreadable
+from transfer import cells, json_reader, layouts, notations, records
+from transfer.cells import Cell, Dated, Row, Sheet, Unreadable
+from transfer.layouts import DELETED
 from transfer.records import Values
 from transfer.scalars import flag
-from transfer.sections import SNIPPETS
+from transfer.sections import SNIPPETS, Shape
 from transfer.source import Entry, Fields, Source, invalid, shown, too_many_values
 
 HEADER_ROWS = 100
 NO_HEADER = (
     f"No header was found in the first {HEADER_ROWS} rows. A table needs a row that names its "
-    f"columns: identifier, and any of {', '.join(list(SNIPPETS.fields)[1:])}."
+    "columns: identifier or name (or title), text (or prompt, or content), and any of "
+    f"{', '.join(name for name in list(SNIPPETS.fields)[2:] if name != 'text')}."
 )
 
-_DELETED = "deleted"
-# By their letters alone. nr-llm's table calls the text `snippet`, and keeps deleted rows.
-_COLUMNS = {name.replace("_", ""): name for name in (*SNIPPETS.fields, _DELETED)} | {
-    "active": "is_active",
-    "snippet": "text",
-}
+# These mark a dump of nr-llm's table, which has SQL's nulls and PHP's empty arrays.
 _DUMP_COLUMNS = {"uid", "pid", "snippet"}
 _DUMP_NULLS = ("NULL", r"\N")
 _NAMED_COLUMNS = 50
 
 
-def header_among(rows: Sequence[Sequence[Cell]]) -> int | None:
-    """The index of the first row that names `identifier` and another column, or else it alone."""
-    names = [{_COLUMNS.get(_letters(cell)) for cell in row} - {None} for row in rows]
-    headers = [index for index, known in enumerate(names) if "identifier" in known]
-    return min(headers, key=lambda index: len(names[index]) == 1, default=None)
+def header_among(rows: Sequence[Sequence[Cell]]) -> tuple[int, int] | None:
+    """How doubtful the likeliest header is, and its index. Of equals, the first is taken."""
+    found = ((layouts.recognised(row), index) for index, row in enumerate(rows))
+    return min(((header[0], index) for header, index in found if header), default=None)
 
 
 def source_of(name: str, rows: Iterable[Row]) -> Source:
     """The first of the rows is the header."""
-    source = Source(name, (SNIPPETS,), whole_records=False)
     filled = _filled(rows)
-    table = _Table(source, *next(filled, (0, [])))
+    table = _Table(name, *next(filled, (0, [])))
     for number, row in filled:
         table.add(number, row)
-    return source
+    return table.source
 
 
-def row_of(snippet: Values) -> list[str | int]:
+def rows_of(snippets: list[Values]) -> Sheet:
     """Defaults are written too, because what a table leaves out stays as it is."""
-    metadata = jsontext.as_text(snippet["metadata"]) if snippet["metadata"] else ""
-    values = {**snippet, "metadata": metadata}.values()
-    return [cells.escaped(value) if isinstance(value, str) else value for value in values]
+    is_new = any(records.uses_version_2(SNIPPETS, snippet) for snippet in snippets)
+    header = [name for name in SNIPPETS.fields if is_new or name not in SNIPPETS.new_fields]
+    return Sheet(header, [[_cell(name, snippet[name]) for name in header] for snippet in snippets])
+
+
+def _cell(name: str, value: Any) -> str | int:
+    if isinstance(value, int):
+        return value
+    write = {
+        Shape.OBJECT: jsontext.as_text,
+        Shape.VARIABLES: notations.conditions,
+        Shape.EXAMPLES: notations.examples,
+    }.get(SNIPPETS.fields[name], str)
+    return cells.escaped(write(value)) if value else ""
+
+
+def listed(headings: list[str]) -> str:
+    return ", ".join(f"'{shown(heading)}'" for heading in headings[:_NAMED_COLUMNS])
+
+
+def note_unknown(source: Source, headings: list[str], *, advise: bool = True) -> None:
+    if headings and source.layout:
+        read = set(source.columns.values()) | {DELETED}
+        absent = [names[0] for field, names in source.layout.columns.items() if field not in read]
+        hints = (suggestion(heading.lower(), absent) for heading in headings[:_NAMED_COLUMNS])
+        advice = "".join(dict.fromkeys(hints)) if advise else ""
+        source.notes.append(f"Unknown columns were ignored: {listed(headings)}.{advice}")
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -68,55 +87,41 @@ def _is_blank(cell: Cell) -> bool:
     return isinstance(cell, str) and not cell.strip()
 
 
-def _letters(cell: Cell) -> str:
-    return re.sub(r"[\W_]", "", cell[:100].casefold()) if isinstance(cell, str) else ""
-
-
 class _Table:
-    def __init__(self, source: Source, number: int, header: list[Cell]) -> None:
-        self.source = source
+    def __init__(self, name: str, number: int, header: list[Cell]) -> None:
+        if not (recognised := layouts.recognised(header)):
+            raise invalid(NO_HEADER)
+        self.layout = recognised[1]
+        self.source = Source(name, (self.layout.section,), layout=self.layout)
         self.header = header
+        self.keys = [layouts.letters(cell) for cell in header]
+        self.is_dump = _DUMP_COLUMNS.issubset(self.keys)
         self.columns: dict[str, int] = {}
         self.unnamed: set[int] = set()
-        keys = [_letters(cell) for cell in header]
-        self.is_dump = _DUMP_COLUMNS.issubset(keys)
-        unknown = []
-        for index, (key, cell) in enumerate(zip(keys, header, strict=True)):
-            # Where a field's own name is present, another column's likeness to it is chance.
-            is_shadowed = key in ("active", "snippet") and _letters(_COLUMNS[key]) in keys
-            if key in _COLUMNS and not is_shadowed:
-                self._name_column(number, index, _COLUMNS[key])
-            elif not _is_blank(cell):
-                unknown.append(str(cell).strip())
-        if "identifier" not in self.columns:
-            raise invalid(NO_HEADER)
-        self._note_unknown(unknown)
-
-    def _name_column(self, number: int, index: int, name: str) -> None:
-        if self.columns.setdefault(name, index) != index:
-            self.source.refuse(f"row {number}, {name}", "The header has this column twice.")
-
-    def _note_unknown(self, names: list[str]) -> None:
-        if names:
-            named = names[:_NAMED_COLUMNS]
-            absent = () if self.is_dump else SNIPPETS.fields.keys() - self.columns
-            advice = "".join(dict.fromkeys(suggestion(name.lower(), absent) for name in named))
-            listed = ", ".join(f"'{shown(name)}'" for name in named)
-            self.source.notes.append(f"Unknown columns were ignored: {listed}.{advice}")
+        targets = self.layout.targets(header)
+        for index, target in targets.items():
+            self.source.columns[str(header[index]).strip()] = target
+            if self.columns.setdefault(target, index) != index:
+                self.source.refuse(f"row {number}, {target}", "The header has this column twice.")
+        others = [cell for index, cell in enumerate(header) if index not in targets]
+        unknown = [str(cell).strip() for cell in others if not _is_blank(cell)]
+        note_unknown(self.source, unknown, advise=not self.is_dump)
 
     def add(self, number: int, row: list[Cell]) -> None:
         given = {name: row[at] if at < len(row) else "" for name, at in self.columns.items()}
-        if len(given) > 1 and all(_COLUMNS.get(_letters(given[name])) == name for name in given):
+        if len(given) > 1 and all(
+            layouts.letters(given[name]) == self.keys[at] for name, at in self.columns.items()
+        ):
             self.source.notes.append(f"Row {number} repeats the header and was skipped.")
             return
-        entry = Entry(SNIPPETS, f"row {number}", Fields())
+        entry = Entry(self.layout.section, f"row {number}", Fields())
         faults = {}
         for name, cell in given.items():
             try:
                 entry.values[name] = self._value(name, cell)
             except Problem as problem:
                 faults[name] = problem.detail
-        if entry.values.pop(_DELETED, False):
+        if entry.values.pop(DELETED, False):
             self.source.notes.append(f"Skipped {entry.place()}: it is marked as deleted.")
             return
         for name, detail in faults.items():
@@ -144,17 +149,31 @@ class _Table:
 
     def _value(self, name: str, cell: Cell) -> Any:
         """None stands for the field's default or, for a switch, for leaving it as it is."""
+        shape = self.layout.section.shape_of(name)
+        if isinstance(cell, Dated):
+            cell = cell.moment if shape is Shape.MOMENT else cell.otherwise
         if isinstance(cell, Unreadable):
             raise invalid(cell.cause)
         text = "" if self.is_dump and cell in _DUMP_NULLS else cells.unescaped(cell)
-        if name in ("text", "description", "name", "tags"):
+        if shape in (Shape.TEXT, Shape.TAGS):
             return text
         if not (text := text.strip()):
             return {"metadata": {}, "sorting": 0}.get(name)
-        if name == _DELETED:
-            return flag(text)
-        if name == "metadata":
-            # PHP writes an empty object as [].
-            return {} if self.is_dump and text == "[]" else json_reader.parse(text)
-        # An identifier has no point, so 2024.0 is what a spreadsheet made of 2024.
-        return re.sub(r"\A([0-9]+)[.,]0+\Z", r"\1", text) if name == "identifier" else text
+        return flag(text) if name == DELETED else self._parsed(shape, text)
+
+    def _parsed(self, shape: Shape | None, text: str) -> Any:
+        match shape:
+            case Shape.OBJECT:
+                return {} if self.is_dump and text == "[]" else json_reader.parse(text)
+            case Shape.VARIABLES:
+                return notations.read_conditions(text)
+            case Shape.EXAMPLES:
+                return notations.read_examples(text)
+            case Shape.TEXTS:
+                return [line.strip() for line in text.split("\n") if line.strip()]
+            case Shape.PATTERNS:
+                return text.replace("\n", ",")
+            case Shape.WORD | Shape.CONFIGURATION:
+                # An identifier has no point, so 2024.0 is what a spreadsheet made of 2024.
+                return re.sub(r"\A([0-9]+)[.,]0+\Z", r"\1", text)
+        return text

@@ -9,16 +9,11 @@ from engine.model_settings import NAMES as SETTING_NAMES
 from engine.model_settings import Settings
 from engine.problems import Problem, suggestion
 from snippets import tags as tagging
-from transfer import attachments, scalars
-from transfer.sections import SECTIONS, Shape
+from transfer import attachments, dates, records, scalars
+from transfer.sections import SECTIONS, SWITCHES, Shape
 from transfer.source import Entry, Fields, Source, Unquoted, invalid, shown
 
 REPEATED = "This key is given more than once."
-
-_NUMBERS = {int: scalars.integer, float: scalars.decimal}
-_SETTING_READERS: dict[str, Callable[[Any], Any]] = {
-    name: _NUMBERS.get(kind, scalars.text) for name, kind in Settings.__annotations__.items()
-}
 
 
 class EntryReader:
@@ -30,18 +25,23 @@ class EntryReader:
         self.failed: set[str] = set()
 
     def read(self) -> dict[str, Any]:
-        values = {}
+        """The values by field or, from a table, by `field.key`. None removes a key or a setting."""
+        section, values = self.entry.section, dict[str, Any]()
         for name in self.entry.values.repeated:
             self.refuse(name, REPEATED)
         for name, given in self.entry.values.items():
-            shape = self.entry.section.fields.get(name)
+            shape = section.shape_of(name) if self.source.layout else section.fields.get(name)
             if shape is None:
                 self.refuse(name, "Unknown field." + self._advice(name))
             elif not scalars.is_null(given):
                 with self._field(name):
-                    values[name] = self._value(shape, given)
+                    values[name] = self._value(name, shape, given)
+            elif name in section.members:
+                values[name] = None
             elif shape is Shape.TEXT:
                 values[name] = ""
+            elif name in section.new_fields and name not in SWITCHES:
+                values[name] = records.defaults(section)[name]
         return values
 
     def refuse(self, name: str, detail: str) -> None:
@@ -56,23 +56,49 @@ class EntryReader:
             inside = "".join(f" (at {shown(at)})" for at, _ in problem.errors[:1] if at)
             self.refuse(name, problem.detail + inside)
 
-    def _value(self, shape: Shape, given: Any) -> Any:
-        if shape is Shape.SETTINGS:
-            return self._settings(given)
-        if shape is Shape.FILES:
-            return self._files(given)
+    def _value(self, name: str, shape: Shape, given: Any) -> Any:
+        match shape:
+            case Shape.SETTINGS:
+                return self._settings(given)
+            case Shape.FILES:
+                return self._files(given)
+            case Shape.OBJECT:
+                return _object(self._members(name, given))
+            case Shape.OBJECTS:
+                return self._objects(name, given)
+            case Shape.EXAMPLES:
+                return [records.user_first(example) for example in self._objects(name, given)]
         return _READERS[shape](given)
 
+    def _objects(self, name: str, given: Any) -> list[Any]:
+        if not isinstance(given, list):
+            raise invalid(f"This must be a list, not {scalars.described(given)}.")
+        return _checked([self._members(name, item) for item in given])
+
+    def _members(self, name: str, given: Any) -> dict[str, Any]:
+        """Reads the keys whose shape is known, so that `model: 4.10` stays text."""
+        members = dict(_mapping(given))
+        for key, item in members.items():
+            shape = self.entry.section.members.get(f"{name}.{key}")
+            # Where text may stand, so may a list of content parts. The model's rules decide.
+            is_parts = shape is Shape.TEXT and isinstance(item, list)
+            if shape and not is_parts and not scalars.is_null(item):
+                try:
+                    members[key] = _READERS[shape](item)
+                except Problem as problem:
+                    raise Problem.at(key, problem.detail) from None
+        return members
+
     def _settings(self, given: Any) -> dict[str, Any]:
-        settings = {}
+        settings: dict[str, Any] = {}
         for name, value in _mapping(given).items():
             with self._field(f"settings.{name}"):
                 if name not in SETTING_NAMES:
                     known = f" The settings are {', '.join(SETTING_NAMES)}."
                     raise invalid("Unknown setting." + (suggestion(name, SETTING_NAMES) or known))
-                if not scalars.is_null(value) and value != "":
-                    settings[name] = _SETTING_READERS[name](value)
-        return {name: settings[name] for name in SETTING_NAMES if name in settings}
+                is_unset = scalars.is_null(value) or value in ("", [])
+                settings[name] = None if is_unset else _SETTING_READERS[name](value)
+        return settings
 
     def _files(self, given: Any) -> list[attachments.Attachment]:
         if not isinstance(given, list):
@@ -116,7 +142,11 @@ def _json(given: Any, levels: int = limits.JSON_DEPTH) -> Any:
 
 
 def _object(given: Any) -> Any:
-    value = _json(_mapping(given))
+    return _checked(_mapping(given))
+
+
+def _checked(given: Any) -> Any:
+    value = _json(given)
     jsontext.check(value)
     return value
 
@@ -127,9 +157,13 @@ def _variables(given: Any) -> Any:
 
 
 def _texts(given: Any) -> list[str]:
+    return [scalars.text(item) for item in (given if isinstance(given, list) else [given])]
+
+
+def _items(given: Any) -> list[str]:
     """A list, or its items in one string with commas between them."""
     if isinstance(given, list):
-        return [scalars.text(item) for item in given]
+        return _texts(given)
     if isinstance(given, dict):
         raise invalid("This must be a list, not a mapping.")
     return [item.strip() for item in scalars.text(given).split(",") if item.strip()]
@@ -138,11 +172,23 @@ def _texts(given: Any) -> list[str]:
 _READERS: dict[Shape, Callable[[Any], Any]] = {
     Shape.WORD: scalars.text,
     Shape.TEXT: scalars.text,
-    Shape.TAGS: lambda given: tagging.tidy(",".join(_texts(given))),
+    Shape.TAGS: lambda given: tagging.tidy(",".join(_items(given))),
     Shape.FLAG: scalars.flag,
     Shape.INTEGER: scalars.integer,
+    Shape.MOMENT: lambda given: dates.written(dates.read(scalars.text(given))),
     Shape.OBJECT: _object,
     Shape.VARIABLES: _variables,
-    Shape.PATTERNS: _texts,
-    Shape.FACETS: lambda given: sorted(set(_texts(given))),
+    Shape.TEXTS: _texts,
+    Shape.PATTERNS: _items,
+    Shape.FACETS: lambda given: sorted(set(_items(given))),
+    Shape.CONFIGURATION: scalars.text,
+}
+_BY_TYPE: dict[Any, Callable[[Any], Any]] = {
+    int: scalars.integer,
+    float: scalars.decimal,
+    bool: scalars.flag,
+    list[str]: _texts,
+}
+_SETTING_READERS = {
+    name: _BY_TYPE.get(kind, scalars.text) for name, kind in Settings.__annotations__.items()
 }

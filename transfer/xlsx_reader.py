@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from io import BytesIO
@@ -20,7 +20,7 @@ from openpyxl.xml.functions import iterparse
 from engine import limits
 from engine.problems import Problem
 from transfer import cells, tables
-from transfer.cells import Cell, Row, Unreadable
+from transfer.cells import Cell, Dated, Row, Unreadable
 from transfer.sections import SNIPPETS
 from transfer.source import invalid, shown, too_many_values
 
@@ -80,13 +80,16 @@ class _Workbook:
 
     def table(self) -> list[Row]:
         sheets = [s for s in self._open(results=False).worksheets if s.sheet_state == "visible"]
-        found = {}
+        headers = {}
         for sheet in sheets:
             top = list(islice(self._rows(sheet), tables.HEADER_ROWS))
-            if (index := tables.header_among([row for _, row in top])) is not None:
-                found[sheet] = index
-        if not found:
+            if header := tables.header_among([row for _, row in top]):
+                headers[sheet] = header
+        if not headers:
             raise invalid(tables.NO_HEADER)
+        # A sheet with little more than a column "Name" does not compete with a real table.
+        most_doubt = max(1, min(doubt for doubt, _ in headers.values()))
+        found = {sheet: index for sheet, (doubt, index) in headers.items() if doubt <= most_doubt}
         chosen = [sheet for sheet in found if sheet.title.casefold() == SNIPPETS.key] or [*found]
         if len(chosen) > 1:
             titles = ", ".join(f"'{shown(sheet.title)}'" for sheet in chosen)
@@ -180,9 +183,11 @@ def _text(cell: Any) -> Cell:
         return str(value).lower()
     if isinstance(value, int | float):
         return _number(Decimal(f"{value:.{_PRECISE_DIGITS}g}"), cell.number_format)
-    if isinstance(value, date) and re.sub(r"\\|;@", "", cell.number_format.lower()) == "yyyy-mm-dd":
-        return (value.date() if isinstance(value, datetime) else value).isoformat()
-    return Unreadable(f"The spreadsheet made a date or a time of this ({value}). {_RETYPE}")
+    retyped = Unreadable(f"The spreadsheet made a date or a time of this ({value}). {_RETYPE}")
+    if not isinstance(value, date):
+        return retyped
+    is_as_typed = re.sub(r"\\|;@", "", cell.number_format.lower()) == "yyyy-mm-dd"
+    return Dated(value.isoformat(), value.isoformat()[:10] if is_as_typed else retyped)
 
 
 def _number(number: Decimal, number_format: str) -> Cell:

@@ -11,45 +11,46 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.writer.excel import ExcelWriter
 
 from engine.problems import FieldError, Problem
-from transfer import cells, tables, xlsx_reader
-from transfer.records import Values
+from transfer import cells, xlsx_reader
+from transfer.cells import Sheet
 from transfer.sections import SNIPPETS
 
 _CELL_LENGTH = 32_767
-_WIDTHS = {"identifier": 28, "name": 28, "description": 36, "tags": 28, "text": 90, "metadata": 28}
+_WIDTHS = {"description": 36, "text": 90, "examples": 60}
+_NARROW = ("is_active", "hidden", "sorting")
 # The earliest date that a ZIP archive can hold. The present one would make every export differ.
 _NO_DATE = datetime(1980, 1, 1)
 
 
-def dump(snippets: list[Values]) -> bytes:
-    if errors := list(_too_long(snippets)):
+def dump(table: Sheet) -> bytes:
+    if errors := list(_too_long(table)):
         raise Problem("too_large", "XLSX cannot hold these snippets. Export CSV or YAML.", errors)
     workbook = Workbook()
     sheet = workbook.worksheets[0]
     sheet.title = SNIPPETS.key
     sheet.freeze_panes = "B2"
-    for column, name in enumerate(SNIPPETS.fields, 1):
+    for column, name in enumerate(table.header, 1):
         heading = sheet.cell(1, column, name)
         heading.font = Font(bold=True)
         dimension = sheet.column_dimensions[chr(ord("@") + column)]
-        dimension.width = _WIDTHS.get(name, 10)
-        if name in _WIDTHS:
+        dimension.width = 10 if name in _NARROW else _WIDTHS.get(name, 28)
+        if name not in _NARROW:
             dimension.number_format = "@"  # so that what is typed into new rows stays text too
     alignment = Alignment(vertical="top", wrap_text=True)
-    for number, snippet in enumerate(snippets, 2):
-        for column, value in enumerate(tables.row_of(snippet), 1):
+    for number, row in enumerate(table.rows, 2):
+        for column, value in enumerate(row, 1):
             _fill(sheet.cell(number, column), value, alignment)
     data = _packed(workbook)
     xlsx_reader.check_size(data)
     return data
 
 
-def _too_long(snippets: list[Values]) -> Iterator[FieldError]:
-    for snippet in snippets:
-        for name, value in zip(SNIPPETS.fields, tables.row_of(snippet), strict=True):
+def _too_long(table: Sheet) -> Iterator[FieldError]:
+    for row in table.rows:
+        for name, value in zip(table.header, row, strict=True):
             if (length := len(str(value).encode("utf-16-le")) // 2) > _CELL_LENGTH:
                 detail = f"This takes {length:,} characters, and a cell holds {_CELL_LENGTH:,}."
-                yield FieldError(f"snippet {snippet['identifier']}, {name}", detail)
+                yield FieldError(f"snippet {row[0]}, {name}", detail)
 
 
 def _fill(cell: Any, value: str | int, alignment: Alignment) -> None:

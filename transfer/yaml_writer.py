@@ -18,9 +18,9 @@ _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
 class Typed(NamedTuple):
-    """A number or a truth value in a place where a bare one would be read as text."""
+    """A number, a truth value or null in a place where a bare one would be read as text."""
 
-    value: int | float
+    value: int | float | None
 
 
 def dump(document: dict[str, Any]) -> str:
@@ -76,7 +76,8 @@ def _block_header(text: str) -> str:
 
 def _scalar(value: Any) -> str:
     if isinstance(value, Typed):
-        return f"!!{type(value.value).__name__} {_scalar(value.value)}"
+        tag = "null" if value.value is None else type(value.value).__name__
+        return f"!!{tag} {_scalar(value.value)}"
     if isinstance(value, float):
         # YAML 1.1 wants a point before an exponent.
         return re.sub(r"\A(-?\d+)e", r"\1.0e", repr(value))

@@ -74,7 +74,7 @@ def test_a_preview_that_the_library_has_outdated_is_shown_anew(editor):
 
 def test_a_change_to_another_record_outdates_only_a_preview_that_prunes(editor):
     client = browser(editor.user)
-    plain, pruning = (preview(client, "identifier\na", prune=prune) for prune in ("", "on"))
+    plain, pruning = (preview(client, "identifier,text\na,A", prune=prune) for prune in ("", "on"))
     Snippet.objects.create(identifier="theirs")
     assert [apply(client, previewed).status_code for previewed in (pruning, plain)] == [409, 200]
     assert snippets().keys() == {"a", "theirs"}
@@ -92,12 +92,12 @@ def test_an_editor_can_import_only_snippets(editor, operator):
 
 def test_each_kind_of_change_needs_its_own_permission():
     Snippet.objects.create(identifier="old")
-    response = preview(staff("change_snippet"), "identifier\nnew", prune="on")
+    response = preview(staff("change_snippet"), "identifier,text\nnew,N", prune="on")
     assert "would create snippets, delete snippets, which you may not do" in response.text
 
 
 def test_view_only_staff_can_import_nothing_and_export_only_what_they_see(editor):
-    approved = preview(browser(editor.user), "identifier\na")
+    approved = preview(browser(editor.user), "identifier,text\na,A")
     client = staff("view_snippet")
     assert [client.get(IMPORT).status_code, apply(client, approved).status_code] == [403, 403]
     assert [client.get(EXPORT, {"format": f}).status_code for f in ("csv", "yaml")] == [200, 403]

@@ -164,7 +164,8 @@ def test_records_that_the_file_does_not_name_stay_unless_it_prunes():
 
 def test_a_table_prunes_only_snippets():
     load(LIBRARY)
-    assert actions(load("identifier\nnew", prune=True)) == [("create", "new"), ("delete", "nova")]
+    done = load("identifier,text\nnew,Hi", prune=True)
+    assert actions(done) == [("create", "new"), ("delete", "nova")]
 
 
 @pytest.mark.parametrize(

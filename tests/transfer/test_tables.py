@@ -103,7 +103,7 @@ def test_an_absent_column_leaves_its_field_and_an_empty_cell_clears_it():
 
 def test_an_empty_cell_never_revives_a_snippet():
     Snippet.objects.create(identifier="old", hidden=True, is_active=False)
-    load("identifier,hidden,is_active\nold,,\nnew,,")
+    load("identifier,text,hidden,is_active\nold,,,\nnew,,,")
     assert snippets("hidden", "is_active") == {"old": (True, False), "new": (False, True)}
 
 
@@ -112,7 +112,7 @@ def test_an_empty_cell_never_revives_a_snippet():
     [("TRUE", "False"), ("yes", "N"), ("1", "0"), ("1.0", "0,0"), ("VRAI", "FAUX"), ("Ja", "nein")],
 )
 def test_the_usual_spellings_of_true_and_false(yes, no):
-    load(f"identifier;hidden;is_active\na; {yes} ;{no}")
+    load(f"identifier;text;hidden;is_active\na;; {yes} ;{no}")
     assert snippets("hidden", "is_active") == {"a": (True, False)}
 
 
@@ -124,7 +124,7 @@ def test_the_usual_spellings_of_true_and_false(yes, no):
     ],
 )
 def test_numbers_as_spreadsheets_write_them(cell, number):
-    load(f"identifier;sorting\n2024.0;{cell}")
+    load(f"identifier;text;sorting\n2024.0;;{cell}")
     assert snippets("sorting") == {"2024": (number,)}
 
 

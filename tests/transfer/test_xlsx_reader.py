@@ -71,7 +71,7 @@ def test_a_formula_gives_its_saved_result():
 
 
 def test_a_cell_that_is_merged_down_counts_for_each_row():
-    rows = [["identifier", "tags"], ["a", "tone"], ["b"], ["c"]]
+    rows = [["identifier", "tags", "text"], ["a", "tone"], ["b"], ["c"]]
     load(workbook(rows, lambda sheet: sheet.merge_cells("B2:B3")))
     assert snippets("tags") == {"a": ("tone",), "b": ("tone",), "c": ("",)}
 
@@ -97,7 +97,7 @@ def test_rows_beyond_the_stated_dimensions_are_read():
 def two_sheets(first_rows, title):
     def adjust(sheet):
         second = sheet.parent.create_sheet(title)
-        second.append(["identifier"])
+        second.append(["identifier", "text"])
         second.append(["second"])
 
     return workbook(first_rows, adjust)

@@ -109,9 +109,9 @@ def test_a_slip_is_explained_with_its_line(line, cause):
 @pytest.mark.parametrize(
     ("library", "cause"),
     [
-        ("version: 2", "only 1 can be read"),
+        ("version: 3", "only 1 and 2 can be read"),
         ("snippets: []\n---\nfacets: []", "one document"),
-        ("- identifier: a", "is a mapping with the keys"),
+        ("- a", "is a mapping with the keys"),
         ('{"snippets": [],}', "not valid JSON. Line 1, column"),
     ],
 )
