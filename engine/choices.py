@@ -51,12 +51,21 @@ class Action:
 
 
 @dataclass(frozen=True)
+class ContextBlock:
+    """Material for one turn, such as a retrieved passage."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Target:
     """Overrides of the configuration's own values."""
 
     format: str | None = None
     model: str | None = None
     context_window: int | None = None
+    provider: str = ""  # only of a fallback, which cannot read another provider's reasoning
 
     def resolved(self, bundle: Bundle) -> tuple[str, str]:
         """The format and the model."""
@@ -70,6 +79,7 @@ class Choices:
     tools: tuple[Tool, ...] = ()
     target: Target = Target()
     action: Action | None = None
+    context: tuple[ContextBlock, ...] = ()
     settings: Settings = field(default_factory=lambda: Settings())
     tool_choice: str | None = None
     output_schema: dict[str, Any] | None = None

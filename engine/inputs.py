@@ -15,19 +15,10 @@ class TaskResult:
 
 
 @dataclass(frozen=True)
-class ContextBlock:
-    """Material for one turn, such as a retrieved passage."""
-
-    name: str
-    text: str
-
-
-@dataclass(frozen=True)
 class Input:
     content: Content | None = None
     task_results: tuple[TaskResult, ...] = ()
     files: tuple[str, ...] = ()
-    context: tuple[ContextBlock, ...] = ()
     facets: tuple[str, ...] | None = None  # the selection that a message in `messages` carried
     notices: tuple[Notice, ...] = ()  # about what was lost when this turn was read from a chat
 

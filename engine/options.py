@@ -16,6 +16,7 @@ def options_of(
     *,
     end_user: str,
     current: int,
+    provider: str = "",
     for_summary: bool = False,
 ) -> tuple[Options, list[Notice]]:
     """`current` is how many of the request's last parts belong to the turn under way."""
@@ -31,6 +32,7 @@ def options_of(
         extra_body=plan.bundle.extra_body if format == plan.bundle.format else {},
         cache_key=f"facetry-{owner[:24]}",
         base_model=plan.bundle.rules_of(model),
+        provider=provider,
         output=output,
         current=0 if for_summary else current,
     )

@@ -9,7 +9,9 @@ from pydantic import Field
 from engine import jsontext, limits
 from engine.choices import Tool
 from engine.formats.registry import read_reply
-from engine.parts import Call, Reply
+from engine.formats.streams import read_events
+from engine.formats.tool_names import ToolNames
+from engine.parts import Call, Reply, Usage
 from engine.problems import Problem
 from foundation.schemas import Schema
 
@@ -20,12 +22,28 @@ class CallField(Schema):
     arguments: dict[str, Any] | str | None = None
 
 
+Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class UsageField(Schema):
+    """`input_tokens` includes `cached_tokens`, and `output_tokens` includes `reasoning_tokens`."""
+
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cached_tokens: Count = 0
+    reasoning_tokens: Count = 0
+
+
 class ReplyBody(Schema):
-    """Either the provider's `response`, or `text` and `tool_calls`."""
+    """One of: the provider's `response`, its `events`, or `text` and `tool_calls`."""
 
     response: dict[str, Any] | None = None
+    events: list[dict[str, Any] | Literal["[DONE]"]] | None = Field(
+        default=None, description="The provider's stream, as the list of its JSON events."
+    )
     text: str | None = None
     tool_calls: Annotated[list[CallField], Field(max_length=limits.TOOL_CALLS)] | None = None
+    usage: UsageField | None = Field(default=None, description="Only with `text` or `tool_calls`.")
     finish: Literal["stopped"] | None = Field(default=None, description="Marks a partial reply.")
     step: int | None = Field(default=None, description="The turn's `step` that this answers.")
 
@@ -33,17 +51,25 @@ class ReplyBody(Schema):
 def read(body: ReplyBody, format: str, tools: Sequence[Tool] = ()) -> Reply:
     """`format` and `tools` are those of the request that the reply answers."""
     is_plain = body.text is not None or body.tool_calls is not None
-    if is_plain == (body.response is not None) and (is_plain or not body.finish):
-        raise Problem.at("/response", "Give either `response`, or `text` and `tool_calls`.")
+    ways = is_plain + (body.response is not None) + (body.events is not None)
+    if ways > 1 or not (ways or body.finish):
+        pointer = "/response" if body.events is None or body.response is not None else "/events"
+        raise Problem.at(pointer, "Give either `response`, `events`, or `text` and `tool_calls`.")
+    if body.usage and ways and not is_plain:
+        raise Problem.at("/usage", "The provider's reply holds its own usage. Leave this out.")
     if body.response is not None:
-        given = read_reply(format, body.response)
+        given = read_reply(format, body.response, tools)
+    elif body.events or (body.events is not None and not body.finish):
+        given = read_events(format, body.events, tools)
     else:
-        calls = tuple(map(_call, body.tool_calls or ()))
-        given = Reply(body.text or "", calls, "tool_calls" if calls else "stop")
+        names = ToolNames(tools)
+        calls = tuple(_call(call, names) for call in body.tool_calls or ())
+        usage = body.usage and Usage(**body.usage.model_dump())
+        given = Reply(body.text or "", calls, "tool_calls" if calls else "stop", usage)
     return replace(given, finish=body.finish or given.finish)
 
 
-def _call(call: CallField) -> Call:
+def _call(call: CallField, names: ToolNames) -> Call:
     arguments = call.arguments or {}
     text = arguments if isinstance(arguments, str) else jsontext.as_text(arguments)
-    return Call(call.id or "", call.name, text)
+    return Call(call.id or "", names.declared(call.name), text)

@@ -1,4 +1,4 @@
-"""One module per provider format: each writes requests and reads replies. No Django, no I/O.
+"""One package for each provider: it writes requests, and reads replies and streams.
 
-Internal: these Python modules may change in any release.
+No Django and no I/O. Internal: these Python modules may change in any release.
 """

@@ -2,19 +2,20 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
 from engine import jsontext
 from engine.choices import Output, Tool
 from engine.fit import Limits
+from engine.formats.deltas import Accumulator
+from engine.formats.reading import Json as Json
 from engine.formats.reading import Node
 from engine.model_settings import Settings
 from engine.parts import Call, Media, Native, Notice, Part, Reply, Result, SystemText, UserText
 from engine.problems import Problem
 
-Json = dict[str, Any]
 Spoken = UserText | Media | Reply | Result
 
 # Messages that nobody wrote, where a format needs one. docs/formats.md lists them.
@@ -34,6 +35,7 @@ class Options:
     extra_body: Json
     cache_key: str
     base_model: str = ""  # whose rules apply, where `model` is only an alias
+    provider: str = ""  # a fallback's, to which reasoning is then bound too
     output: Output = field(default_factory=Output)
     current: int = 0  # how many of the last parts belong to the turn under way
 
@@ -52,6 +54,8 @@ class Format:
     write: Callable[[Sequence[Part], Options], Written]
     recognises: Callable[[Json], bool]
     read: Callable[[Node], Reply]
+    stream: type[Accumulator]
+    thoughts: Callable[[Native], Iterable[str]]  # the readable part of a reply's reasoning
     limits: Callable[[int], Limits]  # for a context window
 
 

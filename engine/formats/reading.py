@@ -1,13 +1,14 @@
 """Reading a provider's JSON, which may have any shape, with errors that point at the fault."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from engine import jsontext
-from engine.parts import Call, Finish, Usage
+from engine.parts import Call, Citation, Finish, Usage
 from engine.problems import Problem, pointer_to
 from engine.tokens import text_tokens
+
+Json = dict[str, Any]
 
 _MAX_COUNT = 10**9
 # Tool arguments and results belong to the caller: their keys and nulls are data.
@@ -19,19 +20,28 @@ _NULLABLE_KEYS = frozenset(
 _SEALED_CHARACTERS_PER_TOKEN = 4
 
 
-@dataclass(frozen=True)
 class Node:
     """A value in the response. A null or missing one reads as empty."""
 
-    value: Any
-    pointer: str
+    __slots__ = ("_key", "_parent", "value")
+
+    def __init__(self, value: Any, key: str | int, parent: "Node | None" = None) -> None:
+        """Without a parent, `key` is the value's whole pointer."""
+        self.value = value
+        self._key = key
+        self._parent = parent
+
+    @property
+    def pointer(self) -> str:
+        if self._parent is None:
+            return str(self._key)
+        return self._parent.pointer + pointer_to(self._key)
 
     def __getitem__(self, key: str) -> "Node":
-        return Node(self.object().get(key), self.pointer + pointer_to(key))
+        return Node(self.object().get(key), key, self)
 
     def __iter__(self) -> Iterator["Node"]:
-        items = self._as(list, "a list")
-        return (Node(item, f"{self.pointer}/{index}") for index, item in enumerate(items))
+        return (Node(item, index, self) for index, item in enumerate(self._as(list, "a list")))
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -44,6 +54,19 @@ class Node:
 
     def required_text(self) -> str:
         return self.text() or self.refuse("This field is required.")
+
+    def label(self) -> str:
+        """For text that only informs, so that any other value counts as none."""
+        return self.value if isinstance(self.value, str) else ""
+
+    def objects(self) -> list["Node"]:
+        """For a list that only informs, so that whatever is no object in it is passed over."""
+        is_list = isinstance(self.value, list)
+        return [node for node in self if isinstance(node.value, dict)] if is_list else []
+
+    def get(self, key: str) -> "Node":
+        """For a member that only informs, so that whatever is no object counts as an empty one."""
+        return Node(self.value.get(key) if isinstance(self.value, dict) else None, key, self)
 
     def count(self) -> int:
         """Usage is only advice, so a figure that makes no sense counts as none."""
@@ -95,6 +118,26 @@ def reasoning_tokens(usage: Usage | None, texts: Iterable[str], sealed: Iterable
     reported = usage.reasoning_tokens if usage else 0
     hidden = reported or sum(map(len, sealed)) // _SEALED_CHARACTERS_PER_TOKEN
     return max(hidden, sum(map(text_tokens, texts)))
+
+
+def distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+    return tuple(citation for citation in dict.fromkeys(citations) if citation != Citation())
+
+
+def annotated(annotation: Node, text: str) -> Citation:
+    """One of OpenAI's annotations, which marks a span of the reply's text."""
+    span = text[annotation["start_index"].count() : annotation["end_index"].count()]
+    title = annotation["title"].label() or annotation["filename"].label()
+    return Citation(annotation["url"].label(), title, span or annotation["content"].label())
+
+
+def error_in(response: Json) -> str | None:
+    """The message, if this is a provider's error."""
+    error = response.get("error")
+    if not error and "error" not in (response.get("object"), response.get("type")):
+        return None
+    described = error if isinstance(error, dict) else response
+    return str(error if isinstance(error, str) else described.get("message", "no message"))[:500]
 
 
 def json_tokens(items: list[Any]) -> int:

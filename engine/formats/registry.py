@@ -1,23 +1,39 @@
-"""The formats by name, and the checks that come before any of them reads a reply."""
+"""The formats by name, and what is done for all of them when a reply is read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from engine import limits
-from engine.formats import anthropic, gemini, openai_chat, openai_compatible, openai_responses
+from engine.blocks import join
+from engine.choices import Tool
+from engine.formats import anthropic, chat, gemini, openai_responses
 from engine.formats.base import Format, Json
-from engine.formats.reading import Node
+from engine.formats.reading import Node, error_in
+from engine.formats.tool_names import ToolNames
 from engine.parts import Reply
 
 FORMATS: dict[str, Format] = {
-    module.NAME: module.FORMAT
-    for module in (openai_chat, openai_compatible, openai_responses, anthropic, gemini)
+    format.name: format
+    for format in (
+        chat.OPENAI,
+        chat.COMPATIBLE,
+        openai_responses.FORMAT,
+        anthropic.FORMAT,
+        gemini.FORMAT,
+    )
 }
 
+# Takes the id that the provider gave a call, which may be empty, and returns the one to use.
+CallId = Callable[[str], str]
 
-def read_reply(format: str, response: Json) -> Reply:
+
+def read_reply(
+    format: str, response: Json, tools: Sequence[Tool] = (), call_id: CallId = str
+) -> Reply:
+    """`tools` are those of the request. The reply's calls have the names that they declare."""
     node = Node(response, "/response")
-    if error := response.get("error") or response.get("object") == "error":
-        described = error if isinstance(error, dict) else response
-        message = error if isinstance(error, str) else described.get("message", "no message")
-        node.refuse(f"This is the provider's error, not a reply: {str(message)[:500]}")
+    if (error := error_in(response)) is not None:
+        node.refuse(f"This is the provider's error, not a reply: {error}")
     if not FORMATS[format].recognises(response):
         other = next((name for name, f in FORMATS.items() if f.recognises(response)), None)
         found = f"a reply in the format '{other}'" if other else "not a reply in any known format"
@@ -25,4 +41,12 @@ def read_reply(format: str, response: Json) -> Reply:
     reply = FORMATS[format].read(node)
     if len(reply.calls) > limits.TOOL_CALLS:
         node.refuse(f"A reply may hold at most {limits.TOOL_CALLS} tool calls.")
-    return reply
+    if not reply.calls:
+        return reply
+    names = ToolNames(tools)
+    calls = (replace(c, id=call_id(c.id), name=names.declared(c.name)) for c in reply.calls)
+    return replace(reply, calls=tuple(calls))
+
+
+def readable_reasoning(reply: Reply) -> str:
+    return join(FORMATS[reply.native.format].thoughts(reply.native)) if reply.native else ""

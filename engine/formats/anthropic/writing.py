@@ -1,4 +1,4 @@
-"""Anthropic Messages."""
+"""Writes requests for Anthropic Messages."""
 
 import re
 from collections.abc import Sequence
@@ -7,39 +7,25 @@ from operator import itemgetter
 from typing import assert_never
 
 from engine.choices import Tool
-from engine.fit import Limits
 from engine.formats import base
-from engine.formats.base import Format, Json, Options, Spoken, Wire, Written
+from engine.formats.anthropic.replies import NAME, SERVER_CALLS, THINKING
+from engine.formats.base import Json, Options, Spoken, Wire, Written
 from engine.formats.quirks import negotiate, quirks_of
-from engine.formats.reading import Node, finish_with, json_tokens, reasoning_tokens, without_nulls
 from engine.parts import (
     Call,
     File,
-    Finish,
     Media,
-    Native,
     Notice,
     Part,
     Reply,
     Result,
-    Usage,
     UserText,
 )
 
-NAME = "anthropic"
 _LEGAL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_THINKING = ("thinking", "redacted_thinking")
-_SERVER_CALLS = ("server_tool_use", "mcp_tool_use")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _MAX_IMAGE_BASE64 = 10_000_000
 _MAX_IMAGE_PIXELS = 8000
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "pause_turn": "paused",
-    "refusal": "refusal",
-    "schema_enforcement_failed": "error",
-}
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
@@ -94,7 +80,7 @@ def _write_blocks(wire: Wire, spoken: Sequence[Spoken]) -> set[int]:
 def _mark(blocks: list[tuple[str, Json]], end: int) -> None:
     for index in reversed(range(end)):
         role, block = blocks[index]
-        if block["type"] not in _THINKING:
+        if block["type"] not in THINKING:
             blocks[index] = (role, block | _CACHED)
             return
 
@@ -105,7 +91,7 @@ def _abandoned_server_calls(wire: Wire, spoken: Sequence[Spoken]) -> set[str]:
     abandoned: set[str] = set()
     for part in spoken:
         if isinstance(part, Reply) and (native := wire.native(part)) and native.other_tokens:
-            waiting |= {b["id"] for b in native.items if b["type"] in _SERVER_CALLS}
+            waiting |= {b["id"] for b in native.items if b["type"] in SERVER_CALLS}
             answered = {b["tool_use_id"] for b in native.items if "tool_use_id" in b}
             abandoned |= answered - waiting
             waiting -= answered
@@ -126,18 +112,18 @@ def _reply(wire: Wire, reply: Reply, abandoned: set[str]) -> list[Json]:
     for block in native.items:
         if block["type"] == "tool_use":
             blocks.append(block | _call(next(calls)))
-        elif block["type"] in _THINKING:
+        elif block["type"] in THINKING:
             blocks += [block] if thinks else []
         elif _server_call_id(block) not in abandoned:
             blocks.append(block)
-    if blocks and blocks[-1]["type"] in _THINKING:
+    if blocks and blocks[-1]["type"] in THINKING:
         # A message may not end with thinking.
         blocks.append({"type": "text", "text": base.ASSISTANT_FILLER})
     return blocks
 
 
 def _server_call_id(block: Json) -> str | None:
-    return block.get("id" if block["type"] in _SERVER_CALLS else "tool_use_id")
+    return block.get("id" if block["type"] in SERVER_CALLS else "tool_use_id")
 
 
 def _follows_thinking(wire: Wire) -> bool:
@@ -145,7 +131,7 @@ def _follows_thinking(wire: Wire) -> bool:
     for role, block in reversed(wire.items):
         if role != "assistant":
             break
-        if block["type"] in _THINKING:
+        if block["type"] in THINKING:
             return True
     return False
 
@@ -222,80 +208,3 @@ def _output(options: Options, effort: str | None, notices: list[Notice]) -> Json
     if options.output_schema is not None:
         config["format"] = {"type": "json_schema", "schema": options.output_schema}
     return body | {"output_config": config} if config else body
-
-
-def recognises(response: Json) -> bool:
-    return response.get("type") == "message" or isinstance(response.get("content"), list)
-
-
-def read(response: Node) -> Reply:
-    finish = _FINISHES.get(response["stop_reason"].text(), "stop")
-    usage = _usage(response["usage"])
-    # Anthropic asks that the output of a refusal or of a failed schema be discarded.
-    nodes = [] if finish in ("refusal", "error") else list(response["content"])
-    calls = [
-        Call(node["id"].text(), node["name"].required_text(), node["input"].arguments())
-        for node in nodes
-        if node["type"].required_text() == "tool_use"
-    ]
-    blocks = [_block(node) for node in nodes if _is_replayable(node)]
-    thinking = [block for block in blocks if block["type"] in _THINKING]
-    thoughts = (str(block.get("thinking", "")) for block in thinking)
-    sealed = (str(block.get("signature") or block.get("data")) for block in thinking)
-    others = [block for block in blocks if block["type"] not in ("text", "tool_use", *_THINKING)]
-    native = Native(
-        NAME,
-        tuple(blocks),
-        has_reasoning=bool(thinking),
-        reasoning_tokens=reasoning_tokens(usage, thoughts, sealed),
-        other_tokens=json_tokens(others),
-    )
-    text = "".join(node["text"].text() for node in nodes if node["type"].value == "text")
-    return Reply(text, tuple(calls), finish_with(calls, finish), usage, native)
-
-
-def _is_replayable(node: Node) -> bool:
-    match node["type"].value:
-        case "text":
-            return not base.is_blank(node["text"].text())
-        case "thinking":
-            return bool(node["signature"].text())
-        case "redacted_thinking":
-            return bool(node["data"].text())
-    return True
-
-
-def _block(node: Node) -> Json:
-    if node["type"].value == "tool_result":
-        node.refuse_result()
-    if node["type"].value in _SERVER_CALLS:
-        node["id"].required_text()
-    node["tool_use_id"].text()
-    block: Json = without_nulls(node.object())
-    for added_by_sdk in ("parsed_output", "cache_control"):
-        block.pop(added_by_sdk, None)
-    if block.get("citations"):
-        # A citation comes with a `file_id`, which requests do not take.
-        cited = (without_nulls(citation.object()) for citation in node["citations"])
-        block["citations"] = [{k: v for k, v in c.items() if k != "file_id"} for c in cited]
-    return block
-
-
-def _usage(usage: Node) -> Usage | None:
-    if not usage:
-        return None
-    cached = usage["cache_read_input_tokens"].count()
-    return Usage(
-        usage["input_tokens"].count() + usage["cache_creation_input_tokens"].count() + cached,
-        usage["output_tokens"].count(),
-        cached,
-        usage["output_tokens_details"]["thinking_tokens"].count(),
-    )
-
-
-def limits(context_window: int) -> Limits:
-    count = 600 if context_window >= 1_000_000 else 100
-    return Limits(bytes=32_000_000, images=count, pages=count, images_if_wide=20)
-
-
-FORMAT = Format(NAME, write, recognises, read, limits)

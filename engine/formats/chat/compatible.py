@@ -4,27 +4,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, assert_never
+from typing import assert_never
 
 from engine import jsontext
 from engine.blocks import join
-from engine.fit import Limits
-from engine.formats import base, chat
-from engine.formats.base import Format, Json, Options, Spoken, Wire, Written
-from engine.formats.gemini import PLACEHOLDER_SIGNATURE
+from engine.formats import base
+from engine.formats.base import Json, Options, Spoken, Wire, Written
+from engine.formats.chat import shapes
+from engine.formats.chat.replies import COMPATIBLE as NAME
+from engine.formats.gemini.writing import PLACEHOLDER_SIGNATURE
 from engine.formats.quirks import Quirks, negotiate, quirks_of
-from engine.formats.reading import Node, json_tokens, without_nulls
-from engine.parts import Call, Media, Native, Part, Reply, Result, UserText
+from engine.parts import Call, Media, Part, Reply, Result, UserText
 from engine.sentinels import escape_together
 
-NAME = "openai-compatible"
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
-_REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
     system, spoken = base.split(parts)
-    tools = [chat.tool(tool, strict=False) for tool in options.tools]
+    tools = [shapes.tool(tool, strict=False) for tool in options.tools]
     opening = [{"role": "system", "content": join(system)}] if system else []
     # Another model may mean another server, which refuses this one's way of writing reasoning.
     wire = Wire(NAME, [options.model, tools], opening)
@@ -36,7 +34,7 @@ def write(parts: Sequence[Part], options: Options) -> Written:
     body = {
         "model": options.model,
         "messages": wire.items,
-        **chat.controls(tools, options),
+        **shapes.controls(tools, options),
         "max_tokens": settings.pop("max_output_tokens"),
         **settings,
     }
@@ -96,7 +94,7 @@ class _Writer:
             message |= kept
         if reply.calls:
             self.ids = {call.id: self.call_id(call, native is not None) for call in reply.calls}
-            calls = [chat.call(c, self.ids[c.id], chat.valid_arguments(c)) for c in reply.calls]
+            calls = [shapes.call(c, self.ids[c.id], shapes.valid_arguments(c)) for c in reply.calls]
             message["tool_calls"] = self.signed(calls, signatures, admitted)
             if self.quirks.needs_reasoning_content or "reasoning_content" in kept:
                 message.setdefault("reasoning_content", "")
@@ -138,45 +136,4 @@ def _content(part: UserText | Media) -> Json:
         return {"type": "text", "text": part.text}
     if part.file.kind != "image":
         base.refuse(NAME, f"the PDF '{part.file.name}'")
-    return chat.image(part.file)
-
-
-def read(response: Node) -> Reply:
-    """`Native.items` holds the message's reasoning fields, then those of each call."""
-    reply = chat.read(response)
-    message = chat.first_choice(response)["message"]
-    kept: dict[str, Any] = {key: message[key].value for key in _REASONING_KEYS if message[key]}
-    text = _without_think_tags(reply.text)
-    has_chunks = isinstance(message["content"].value, list) and any(
-        chunk["type"].value == "thinking" for chunk in message["content"]
-    )
-    if has_chunks:
-        kept["content"] = [chunk.value for chunk in message["content"] if not _is_blank(chunk)]
-    elif text != reply.text:
-        kept["content"] = reply.text
-    signatures = [
-        {"extra_content": call["extra_content"].value} if call["extra_content"] else {}
-        for call in message["tool_calls"]
-    ]
-    if not kept and not any(signatures):
-        return replace(reply, native=Native(NAME))
-    items = without_nulls([kept, *signatures])
-    native = Native(NAME, tuple(items), has_reasoning=True, reasoning_tokens=json_tokens([kept]))
-    return replace(reply, text=text, native=native)
-
-
-def _is_blank(chunk: Node) -> bool:
-    return chunk["type"].value == "text" and base.is_blank(chunk["text"].text())
-
-
-def _without_think_tags(text: str) -> str:
-    if not text.lstrip().startswith("<think>"):
-        return text
-    return text.partition("</think>")[2].lstrip()
-
-
-def limits(_context_window: int) -> Limits:
-    return Limits(bytes=50_000_000, images=500, pages=10_000, images_if_wide=500)
-
-
-FORMAT = Format(NAME, write, chat.recognises, read, limits)
+    return shapes.image(part.file)

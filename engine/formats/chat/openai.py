@@ -1,18 +1,16 @@
-"""OpenAI Chat Completions."""
+"""Writes requests for OpenAI's own Chat Completions."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import assert_never
 
-from engine.fit import Limits
-from engine.formats import base, chat
-from engine.formats.base import Format, Json, Options, Spoken, Wire, Written
+from engine.formats import base
+from engine.formats.base import Json, Options, Spoken, Wire, Written
+from engine.formats.chat import shapes
+from engine.formats.chat.replies import OPENAI as NAME
 from engine.formats.quirks import negotiate, quirks_of
-from engine.formats.reading import Node
-from engine.parts import Media, Native, Part, Reply, Result, UserText
+from engine.parts import Media, Part, Reply, Result, UserText
 
-NAME = "openai-chat"
 _LEGAL_ID = re.compile(r"[!-~]{1,40}")
 
 
@@ -29,7 +27,7 @@ def write(parts: Sequence[Part], options: Options) -> Written:
     body = {
         "model": options.model,
         "messages": wire.items,
-        **chat.controls([chat.tool(t, strict=t.strict) for t in options.tools], options),
+        **shapes.controls([shapes.tool(t, strict=t.strict) for t in options.tools], options),
         "max_completion_tokens": settings.pop("max_output_tokens"),
         **settings,
         "prompt_cache_key": options.cache_key,
@@ -74,7 +72,7 @@ def _content(part: UserText | Media) -> Json:
     if isinstance(part, UserText):
         return {"type": "text", "text": part.text}
     if part.file.kind == "image":
-        return chat.image(part.file)
+        return shapes.image(part.file)
     return {"type": "file", "file": {"filename": part.file.name, "file_data": part.file.address}}
 
 
@@ -83,18 +81,9 @@ def _reply(reply: Reply, *, is_own: bool) -> list[Json]:
     if not reply.calls:
         return [{"role": "assistant", "content": text}] if text else []
     calls = [
-        chat.call(c, base.call_id(c, _LEGAL_ID), c.arguments if is_own else chat.valid_arguments(c))
+        shapes.call(
+            c, base.call_id(c, _LEGAL_ID), c.arguments if is_own else shapes.valid_arguments(c)
+        )
         for c in reply.calls
     ]
     return [{"role": "assistant", "content": text, "tool_calls": calls}]
-
-
-def read(response: Node) -> Reply:
-    return replace(chat.read(response), native=Native(NAME))
-
-
-def limits(_context_window: int) -> Limits:
-    return Limits(bytes=50_000_000, images=1500, pages=10_000, images_if_wide=1500)
-
-
-FORMAT = Format(NAME, write, chat.recognises, read, limits)

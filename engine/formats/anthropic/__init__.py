@@ -1,0 +1,16 @@
+"""Anthropic Messages."""
+
+from engine.fit import Limits
+from engine.formats.anthropic import replies
+from engine.formats.anthropic.writing import write
+from engine.formats.base import Format
+
+
+def limits(context_window: int) -> Limits:
+    count = 600 if context_window >= 1_000_000 else 100
+    return Limits(bytes=32_000_000, images=count, pages=count, images_if_wide=20)
+
+
+FORMAT = Format(
+    replies.NAME, write, replies.recognises, replies.read, replies.Stream, replies.thoughts, limits
+)

@@ -1,0 +1,24 @@
+"""Chat Completions, as OpenAI has it and as other servers do."""
+
+from engine.fit import Limits
+from engine.formats.base import Format
+from engine.formats.chat import compatible, openai, replies, streams
+
+OPENAI = Format(
+    replies.OPENAI,
+    openai.write,
+    replies.recognises,
+    replies.read_openai,
+    streams.Stream,
+    replies.thoughts,
+    lambda _window: Limits(bytes=50_000_000, images=1500, pages=10_000, images_if_wide=1500),
+)
+COMPATIBLE = Format(
+    replies.COMPATIBLE,
+    compatible.write,
+    replies.recognises,
+    replies.read_compatible,
+    streams.StreamWithThinkTags,
+    replies.thoughts,
+    lambda _window: Limits(bytes=50_000_000, images=500, pages=10_000, images_if_wide=500),
+)

@@ -1,0 +1,158 @@
+"""Reads Chat Completions replies, with each server's way of writing reasoning."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.formats.base import is_blank
+from engine.formats.reading import (
+    Json,
+    Node,
+    annotated,
+    distinct,
+    finish_with,
+    json_tokens,
+    without_nulls,
+)
+from engine.parts import Call, Citation, Finish, Native, Reply, Usage
+
+OPENAI = "openai-chat"
+COMPATIBLE = "openai-compatible"
+REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
+THINK, END_OF_THINK = "<think>", "</think>"
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "content_filter",
+    "error": "error",
+}
+
+
+def recognises(response: Json) -> bool:
+    return "choices" in response
+
+
+def read_openai(response: Node) -> Reply:
+    return replace(_read(response), native=Native(OPENAI))
+
+
+def read_compatible(response: Node) -> Reply:
+    """`Native.items` holds the message's reasoning fields, then those of each call."""
+    reply = _read(response)
+    message = _first_choice(response)["message"]
+    kept = {key: message[key].value for key in REASONING_KEYS if message[key]}
+    text = _without_think_tags(reply.text)
+    has_chunks = any(chunk["type"].value == "thinking" for chunk in message["content"].objects())
+    if has_chunks:
+        kept["content"] = [chunk.value for chunk in message["content"] if not _is_blank(chunk)]
+    elif text != reply.text:
+        kept["content"] = reply.text
+    signatures = [
+        {"extra_content": call["extra_content"].value} if call["extra_content"] else {}
+        for call in message["tool_calls"]
+    ]
+    if not kept and not any(signatures):
+        return replace(reply, native=Native(COMPATIBLE))
+    items = tuple(without_nulls([kept, *signatures]))
+    native = Native(COMPATIBLE, items, has_reasoning=True, reasoning_tokens=json_tokens([kept]))
+    return replace(reply, text=text, native=native)
+
+
+def thoughts(native: Native) -> Iterator[str]:
+    kept = Node(native.items[0] if native.items else None, "")
+    tagged = kept["content"].label().partition(THINK)[2].partition(END_OF_THINK)[0]
+    yield readable_reasoning(kept) or tagged
+
+
+def readable_reasoning(message: Node) -> str:
+    """Of a message or a stream's delta. Routers give the same words in several fields."""
+    return (
+        message["reasoning_content"].label()
+        or message["reasoning"].label()
+        or "".join(
+            detail["text"].label() or detail["summary"].label()
+            for detail in message["reasoning_details"].objects()
+        )
+        or "".join(text_of(chunk["thinking"]) for chunk in message["content"].objects())
+    )
+
+
+def text_of(content: Node) -> str:
+    if not isinstance(content.value, list):
+        return content.label()
+    return "".join(c["text"].label() for c in content.objects() if c["type"].value == "text")
+
+
+def _first_choice(response: Node) -> Node:
+    choice = next(iter(response["choices"]), None)
+    if choice is None:
+        response["choices"].refuse("The response holds no choice.")
+    if choice["message"].value is None:
+        choice["message"].refuse("The choice holds no message. Post a stream as `events`.")
+    return choice
+
+
+def _read(response: Node) -> Reply:
+    choice = _first_choice(response)
+    message = choice["message"]
+    calls = [_call(node) for node in message["tool_calls"]]
+    refusal = message["refusal"].text()
+    finish = "refusal" if refusal else _FINISHES.get(choice["finish_reason"].text(), "stop")
+    text = _text(message["content"]) or refusal or message["audio"]["transcript"].text()
+    cited = distinct(_citations(response, message, text))
+    usage = _usage(response["usage"])
+    return Reply(text, tuple(calls), finish_with(calls, finish), usage, citations=cited)
+
+
+def _citations(response: Node, message: Node, text: str) -> Iterator[Citation]:
+    for annotation in message["annotations"].objects():
+        if isinstance(annotation["url_citation"].value, dict):
+            yield annotated(annotation["url_citation"], text)
+    # Perplexity lists its sources beside the choices, in two forms.
+    if results := response["search_results"].objects():
+        for result in results:
+            yield Citation(
+                result["url"].label(), result["title"].label(), result["snippet"].label()
+            )
+    elif isinstance(response["citations"].value, list):
+        yield from (Citation(url.label()) for url in response["citations"])
+
+
+def _call(node: Node) -> Call:
+    if node["type"].value == "custom":
+        node.refuse_call()
+    function = node["function"]
+    return Call(
+        node["id"].text(), function["name"].required_text(), function["arguments"].arguments()
+    )
+
+
+def _text(content: Node) -> str:
+    if not isinstance(content.value, list):
+        return content.text()
+    return "".join(chunk["text"].text() for chunk in content if chunk["type"].value == "text")
+
+
+def _usage(usage: Node) -> Usage | None:
+    if not usage:
+        return None
+    prompt, completion = usage["prompt_tokens"].count(), usage["completion_tokens"].count()
+    # Gemini's endpoint and xAI count thinking only in the total.
+    uncounted = max(usage["total_tokens"].count() - prompt - completion, 0) if prompt else 0
+    return Usage(
+        prompt,
+        completion + uncounted,
+        usage["prompt_tokens_details"]["cached_tokens"].count()
+        or usage["prompt_cache_hit_tokens"].count()
+        or usage["cached_tokens"].count(),
+        usage["completion_tokens_details"]["reasoning_tokens"].count() or uncounted,
+    )
+
+
+def _is_blank(chunk: Node) -> bool:
+    return chunk["type"].value == "text" and is_blank(chunk["text"].text())
+
+
+def _without_think_tags(text: str) -> str:
+    if not text.lstrip().startswith(THINK):
+        return text
+    return text.partition(END_OF_THINK)[2].lstrip()

@@ -1,0 +1,15 @@
+"""Gemini generateContent."""
+
+from engine.fit import Limits
+from engine.formats.base import Format
+from engine.formats.gemini import replies
+from engine.formats.gemini.writing import write
+
+
+def limits(_context_window: int) -> Limits:
+    return Limits(bytes=100_000_000, images=3000, pages=1000, images_if_wide=3000)
+
+
+FORMAT = Format(
+    replies.NAME, write, replies.recognises, replies.read, replies.Stream, replies.thoughts, limits
+)

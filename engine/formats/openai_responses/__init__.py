@@ -1,0 +1,15 @@
+"""OpenAI Responses, without server-side storage."""
+
+from engine.fit import Limits
+from engine.formats.base import Format
+from engine.formats.openai_responses import replies
+from engine.formats.openai_responses.writing import write
+
+
+def limits(_context_window: int) -> Limits:
+    return Limits(bytes=50_000_000, images=1500, pages=10_000, images_if_wide=1500)
+
+
+FORMAT = Format(
+    replies.NAME, write, replies.recognises, replies.read, replies.Stream, replies.thoughts, limits
+)
