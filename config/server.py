@@ -1,4 +1,4 @@
-"""The production server: Granian's worker processes around the WSGI application."""
+"""The production server: Granian's worker processes around the ASGI application."""
 
 import gc
 import multiprocessing
@@ -7,12 +7,8 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import partial
-from queue import Empty, SimpleQueue
+from collections.abc import Callable
 from typing import Any
-from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -26,12 +22,8 @@ from config import database
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 DEFAULT_PORT = 8000
-_THREADS = 4  # each holds a database connection
-_SHUTDOWN_SECONDS = 30
-_CHUNK = 256 * 1024
-_HEAVY_BYTES = 4 * 1024 * 1024
-_DRAIN_SECONDS = 5
-_STALL_SECONDS = 0.5
+_SHUTDOWN_SECONDS = 120  # for streams under way
+_RESPAWN_SECONDS = 1
 
 
 def free_address(host: str, port: int) -> str:
@@ -64,15 +56,13 @@ def serve(address: str, port: int, workers: int, when_ready: Callable[[], object
         gc.freeze()  # spares the collector all that was imported, which workers can then share
         connections.close_all()  # a connection must not cross a fork
         server = _Server(
-            "config.wsgi:application",
+            "config.asgi:application",
             address=address,
             port=port,
             workers=workers,
-            interface=Interfaces.WSGI,
+            interface=Interfaces.ASGI,
             http=HTTPModes.http1,
             websockets=False,
-            blocking_threads=_THREADS,
-            blocking_threads_idle_timeout=600,
             backpressure=4096,  # counts open connections, idle ones too
             respawn_failed_workers=True,
             respawn_interval=0,
@@ -86,6 +76,7 @@ def serve(address: str, port: int, workers: int, when_ready: Callable[[], object
 
 class _Server(MPServer):
     when_ready: Callable[[], object]
+    _respawned_at = float("-inf")
 
     def startup(self, spawn_target: Any, target_loader: Any) -> None:
         super().startup(spawn_target, target_loader)  # type: ignore[no-untyped-call]
@@ -99,48 +90,24 @@ class _Server(MPServer):
                 self.when_ready()
                 return
 
+    def _respawn_workers(self, *arguments: Any, **options: Any) -> None:
+        """Granian would stop the server when a worker dies soon after the one that it replaced."""
+        time.sleep(max(0, self._respawned_at + _RESPAWN_SECONDS - time.monotonic()))
+        super()._respawn_workers(*arguments, **options)
+        self._respawned_at = time.monotonic()
+        self.respawned_wrks.clear()
 
-def _load() -> WSGIApplication:
-    from config.wsgi import application
+
+def _load() -> Callable[..., Any]:
+    from config.asgi import application
 
     get_resolver().reverse_dict  # noqa: B018 (imports the views now, not in the first request)
     return application
 
 
-def _load_in_worker() -> WSGIApplication:
+def _load_in_worker() -> Callable[..., Any]:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    return partial(_answer_and_tidy, _load())
-
-
-def _answer_and_tidy(
-    application: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse
-) -> Iterable[bytes]:
-    body = environ["wsgi.input"]
-    answer = application(environ, start_response)
-    size = int(environ.get("CONTENT_LENGTH") or 0)
-    if size > _CHUNK and "HTTP_EXPECT" not in environ:
-        _drain(body)
-    if size > _HEAVY_BYTES:
-        # A finished request is a reference cycle, and the collector counts objects, not bytes.
-        gc.collect()
-    return answer
-
-
-def _drain(body: InputStream) -> None:
-    """Hanging up on a client that is still sending shows it a broken pipe, not our refusal."""
-    chunks: SimpleQueue[int] = SimpleQueue()
-
-    def read() -> None:
-        while chunk := body.read(_CHUNK):
-            chunks.put(len(chunk))
-        chunks.put(0)
-
-    # A read has no timeout, so it is left to a thread, which ends once the answer is sent.
-    threading.Thread(target=read, daemon=True).start()
-    deadline = time.monotonic() + _DRAIN_SECONDS
-    with suppress(Empty):
-        while chunks.get(timeout=_STALL_SECONDS) and time.monotonic() < deadline:
-            pass
+    return _load()
 
 
 def _exit_with_parent() -> None:

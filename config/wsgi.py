@@ -1,4 +1,4 @@
-"""The entry point for any WSGI server: `config.wsgi:application`."""
+"""For any WSGI server: `config.wsgi:application`. It serves all but the relay."""
 
 import os
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from django.db import close_old_connections
 from django.http import HttpResponse
 
 from engine import limits
+from foundation import background
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -24,8 +25,13 @@ request_finished.disconnect(close_old_connections)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    background.start()  # WSGI has no other moment that is sure to come after the server's fork.
     if "HTTP_TRANSFER_ENCODING" in environ and environ.get("wsgi.input_terminated"):
         _measure_chunked_body(environ)
+    return answer(environ, start_response)
+
+
+def answer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     response = _django(environ, start_response)
     if not isinstance(response, HttpResponse):
         return response

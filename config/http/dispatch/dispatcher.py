@@ -1,0 +1,74 @@
+"""The ASGI application: it answers what needs no thread, and hands the rest to Django's WSGI one.
+
+Django's own ASGI handler is three times as slow, and opens a database connection for each request.
+"""
+
+import time
+from functools import partial
+from wsgiref.types import WSGIApplication
+
+from config.http import logs, observation
+from config.http.dispatch import bridge
+from config.http.dispatch.intake import Intake
+from config.http.dispatch.pools import Pool
+from config.http.dispatch.protocol import Answer, Receive, Scope, Send, headers_of, send_whole
+from config.http.errors import ProblemResponse
+from config.http.pages import notice
+from engine.problems import STATUSES, Problem
+from foundation import background
+
+_FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
+_ALIVE = Answer(200, [("Content-Type", "application/json")], b'{"status": "ok"}')
+
+
+class Dispatcher:
+    def __init__(self, django: WSGIApplication) -> None:
+        self._django = django
+        self._intake = Intake()
+        # Apart, so that pages that wait for a model or a large import keep no service waiting.
+        self._programs = Pool("programs", 4)
+        self._pages = Pool("pages", 4)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(receive, send)
+        elif scope["type"] == "http":
+            await send_whole(send, await self._answer(scope, receive))
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        background.start()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _answer(self, scope: Scope, receive: Receive) -> Answer:
+        started, headers = time.perf_counter(), headers_of(scope)
+        if scope["path"] == "/healthz":
+            return _observed(scope, "/healthz", _ALIVE, started)
+        is_program = scope["path"].startswith(_FOR_PROGRAMS)
+        try:
+            body = await self._intake.read(headers, receive)
+            try:
+                work = partial(bridge.call, self._django, scope, headers, body)
+                pool = self._programs if is_program else self._pages
+                return await self._intake.work_on(body, pool, work)
+            finally:
+                self._intake.discard(body)
+        except Problem as problem:
+            status = STATUSES[problem.code]
+            response = ProblemResponse(problem) if is_program else notice(problem.detail, status)
+            answer = Answer(status, response.items(), response.content)
+            return _observed(scope, "other", answer, started, problem.code)
+
+
+def _observed(
+    scope: Scope, route: str, answer: Answer, started: float, code: str | None = None
+) -> Answer:
+    """Does for an answer of our own what the middleware does for Django's."""
+    identifier = observation.identifier_for(headers_of(scope).get("x-request-id", ""))
+    logs.request_id.set(identifier)  # Each request runs in a task, with a context of its own.
+    seconds = time.perf_counter() - started
+    observation.record(scope["method"], route, answer.status, seconds, code=code)
+    more = [("X-Request-ID", identifier), ("X-Content-Type-Options", "nosniff")]
+    return answer._replace(headers=[*answer.headers, *more])
