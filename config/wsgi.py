@@ -11,12 +11,14 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 from django.http import HttpResponse
 
+from config import database
 from engine import limits
 from foundation import background
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 _django = get_wsgi_application()
+database.limit_waits()
 
 # Each of these costs every request a walk through thread-local state. Facetry uses none of Django's
 # caches, and connections are checked when the next request starts.

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # A request that waits for its turn is refused after the first while nothing moves, and after the
 # second in any case.
-STUCK_SECONDS: float = 5
+STUCK_SECONDS: float = 6
 BUSY_SECONDS: float = 30
 _QUICK_SECONDS = 2
 
