@@ -4,8 +4,27 @@ from typing import Any
 from engine import jsontext
 from engine.problems import Problem
 from foundation.admin.forms import Prose, RecordForm, rows
+from foundation.admin.widgets import Texts, YesNo
 
-SETTINGS_FIELDS = [("max_output_tokens", "temperature", "top_p"), ("reasoning_effort", "verbosity")]
+SETTINGS_FIELDS = [
+    ("max_output_tokens", "temperature", "top_p"),
+    ("reasoning_effort", "verbosity", "seed"),
+    ("parallel_tool_calls", "cache_retention"),
+    "stop",
+]
+
+
+class SettingsForm(RecordForm):
+    """For a record with model settings."""
+
+    parallel_tool_calls = YesNo(help_text="Whether one reply may call several tools.")
+    stop = Texts(
+        noun="stop sequence",
+        label="Stop sequences",
+        required=False,
+        help_text="The reply ends where the model would write one of these. "
+        "Spaces count. Write \\n for a line break.",
+    )
 
 
 class Patterns(Prose):
@@ -22,7 +41,7 @@ class Patterns(Prose):
         return [line.strip() for line in text.split("\n") if line.strip()]
 
 
-class FacetForm(RecordForm):
+class FacetForm(SettingsForm):
     tools = Patterns(
         required=False,
         widget=rows(2, code=True),

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from engine.problems import Problem
 from foundation import history
-from foundation.history import State
 from foundation.models import Record
 
 # How far back the author of a value is looked for.

@@ -16,11 +16,40 @@ else:
     _Field = models.Field
 
 
+# What Python's parser says, by the start of its message, and what that means to a person.
+_FAULTS = {
+    "Expecting property name": "a name in double quotes belongs here",
+    "Expecting value": "a value belongs here, and text needs double quotes around it",
+    "Expecting ':'": "a colon is missing after the name",
+    "Expecting ','": "a comma or a closing bracket is missing",
+    "Unterminated string": "the text that begins here has no closing quote",
+    "Invalid control character": "a closing quote is missing, or a line break must be written \\n",
+    "Invalid \\": "a backslash must be written twice",
+    "Extra data": "something follows after the last closing bracket",
+}
+_EXCERPT = 20
+
+
 def _parsed(text: str) -> Any:
     try:
         return jsontext.parse(text)
     except Problem as problem:
-        raise ValidationError(problem.detail, code="invalid") from None
+        cause = problem.__context__
+        detail = _in_plain_words(cause) if isinstance(cause, json.JSONDecodeError) else None
+        raise ValidationError(detail or problem.detail, code="invalid") from None
+
+
+def _in_plain_words(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    fault = next((words for start, words in _FAULTS.items() if error.msg.startswith(start)), "")
+    if not rest:
+        fault = "it ends too early, so a value or a closing bracket is missing"
+    elif not fault or (before.endswith(",") and rest[0] in "]}"):
+        fault = "no comma may stand before a closing bracket"
+    elif rest[0] in "'\u2018\u201c\u201d\u201e":
+        fault = 'only straight double quotes (") may stand around text'
+    near = f", near “{rest.splitlines()[0][:_EXCERPT]}”" if rest else ""
+    return f"This is not valid JSON. At line {error.lineno}, column {error.colno}{near}: {fault}."
 
 
 class JSONTextFormField(forms.JSONField):

@@ -78,6 +78,32 @@ def newest(model: type[Record], pks: Iterable[int | str]) -> QuerySet[Version]:
     return found
 
 
+def latest_state(model: type[Record], pk: int | str) -> State:
+    """The record as it is, or as it was when it was deleted."""
+    if row := model._default_manager.filter(pk=pk).first():
+        return state_of(row)
+    return states_in(model, versions_of(model, pk)[:1])[0]
+
+
+def record_in(model: type[R], pk: int | str, state: State) -> R:
+    """An unsaved record with the columns of this state."""
+    row = model(pk=int(pk))
+    set_columns(row, state)
+    return row
+
+
+def related_in(model: type[Record], state: State) -> dict[str, list[Any]]:
+    """Those of the state's related rows that still exist."""
+    related = {}
+    for name in relations(model):
+        owner = model.attachments.field.model if name == "files" else model  # type: ignore[attr-defined]
+        keys = [key for key, _ in state[name]] if name == "files" else state[name]
+        target: Any = owner._meta.get_field("file" if name == "files" else name).related_model
+        found = {str(row.pk): row for row in target.objects.filter(pk__in=keys)}
+        related[name] = [found[str(key)] for key in keys if str(key) in found]
+    return related
+
+
 def state_of(row: Record) -> State:
     state = columns_of(row)
     for name in relations(type(row)):
@@ -129,14 +155,14 @@ def states_in(model: type[Record], versions: Sequence[Version]) -> list[State]:
     A field that is younger than a version had its default then.
     """
     defaults = state_of(model())
-    stored = [_fields_in(version) for version in versions]
+    stored = [fields_in(version) for version in versions]
     states = [{name: fields.get(name, v) for name, v in defaults.items()} for fields in stored]
     if "files" not in defaults:
         return states
     link = model.attachments.field  # type: ignore[attr-defined]
     parts = Version.objects.get_for_model(link.model)
     found = [
-        (part, _fields_in(part))
+        (part, fields_in(part))
         for part in parts.filter(revision__in={version.revision_id for version in versions})
     ]
     files: dict[tuple[int, str], list[list[str]]] = {}
@@ -161,8 +187,10 @@ def _plain(field: "models.Field[Any, Any]", value: Any) -> Any:
     return value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value
 
 
-def _fields_in(version: Version) -> State:
+def fields_in(version: Version) -> State:
+    """Just the fields that the version has, without the time of saving."""
     fields = json.loads(version.serialized_data)[0]["fields"]
+    fields.pop("updated_at", None)
     return {name: sorted(v) if isinstance(v, list) else v for name, v in fields.items()}
 
 

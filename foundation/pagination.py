@@ -1,10 +1,8 @@
 """Every list of the API is `{"next", "previous", "results"}`."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import QuerySet
-from rest_framework.pagination import BasePagination
+from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import remove_query_param, replace_query_param
@@ -15,22 +13,29 @@ from engine.problems import Problem
 _LAST_OFFSET = 2**31 - 1
 
 
-class Pages(BasePagination):
-    """Pages an ordered queryset or a list by `?limit=` and `?offset=`, without counting it."""
+class Pages(LimitOffsetPagination):
+    """DRF's paging by `?limit=` and `?offset=`. It counts nothing, and refuses a wrong number."""
 
-    def paginate_queryset(
-        self, queryset: QuerySet[Any] | Sequence[Any], request: Request, view: Any = None
-    ) -> list[Any]:
-        limit = _number(request, "limit", limits.PAGE_SIZE, lowest=1)
-        limit = min(limit, limits.LARGEST_PAGE)
-        offset = _number(request, "offset", 0, lowest=0)
-        rows = list(queryset[offset : offset + limit + 1])
-        self._next = _link(request, offset + limit) if len(rows) > limit else None
-        self._previous = _link(request, offset - limit) if offset else None
-        return rows[:limit]
+    limit_query_description = (
+        f"Results a page. More than {limits.LARGEST_PAGE} count as {limits.LARGEST_PAGE}."
+    )
+    offset_query_description = "How many results to skip."
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        self.request = request
+        self.limit = min(_number(request, "limit", limits.PAGE_SIZE, 1), limits.LARGEST_PAGE)
+        self.offset = _number(request, "offset", 0, 0)
+        # One row more than the page holds tells whether there is a next page.
+        rows = list(queryset[self.offset : self.offset + self.limit + 1])
+        self.count = self.offset + len(rows)
+        self._asked = request.query_params.get("limit")
+        return rows[: self.limit]
 
     def get_paginated_response(self, data: Any) -> Response:
-        return Response({"next": self._next, "previous": self._previous, "results": data})
+        links = {"next": self.get_next_link(), "previous": self.get_previous_link()}
+        return Response(
+            {name: self._as_asked(url) for name, url in links.items()} | {"results": data}
+        )
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         link = {"type": "string", "format": "uri", "nullable": True}
@@ -41,11 +46,16 @@ class Pages(BasePagination):
         }
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
-        size = f"Results a page. More than {limits.LARGEST_PAGE} count as {limits.LARGEST_PAGE}."
-        return [
-            _parameter("limit", size, minimum=1, default=limits.PAGE_SIZE),
-            _parameter("offset", "How many results to skip.", minimum=0, default=0),
-        ]
+        limit, offset = super().get_schema_operation_parameters(view)
+        limit["schema"] |= {"minimum": 1, "default": limits.PAGE_SIZE}
+        offset["schema"] |= {"minimum": 0, "default": 0}
+        return [limit, offset]
+
+    def _as_asked(self, url: str | None) -> str | None:
+        """DRF writes the limit in force into its links. Ours repeat the request's."""
+        if url and self._asked is not None:
+            return replace_query_param(url, "limit", self._asked)
+        return url and remove_query_param(url, "limit")
 
 
 def _number(request: Request, name: str, default: int, lowest: int) -> int:
@@ -55,20 +65,3 @@ def _number(request: Request, name: str, default: int, lowest: int) -> int:
     if number < lowest:
         raise Problem.at(f"/{name}", f"?{name}= takes a whole number, {lowest} or more.")
     return min(number, _LAST_OFFSET)
-
-
-def _link(request: Request, offset: int) -> str:
-    url = request.build_absolute_uri()
-    if offset <= 0:
-        return remove_query_param(url, "offset")
-    return replace_query_param(url, "offset", offset)
-
-
-def _parameter(name: str, description: str, **schema: int) -> dict[str, Any]:
-    return {
-        "name": name,
-        "in": "query",
-        "required": False,
-        "description": description,
-        "schema": {"type": "integer", **schema},
-    }

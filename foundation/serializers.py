@@ -10,10 +10,12 @@ from rest_framework import serializers
 from engine.problems import suggestion
 from foundation.fields import JSONTextField
 from foundation.models import Record, validate_identifier
+from foundation.writing import Change, write
 
 R = TypeVar("R", bound=Record)
 
 MAX_ERRORS = 50
+THROUGH_THE_API = "through the API"
 
 
 class Text(serializers.CharField):
@@ -120,7 +122,7 @@ class Restricted(serializers.Serializer[Any]):
 class RecordSerializer(Restricted, StrictModel):
     """A record with the fields of the library file."""
 
-    # Fields that are rows of other tables. `set_related` writes them once the record is saved.
+    # Fields that are rows of other tables.
     related: ClassVar[tuple[str, ...]] = ()
 
     identifier = Text(
@@ -150,14 +152,10 @@ class RecordSerializer(Restricted, StrictModel):
         return self.update(self._model(), validated_data)
 
     def update(self, instance: Any, validated_data: dict[str, Any]) -> Any:
-        self._assign(instance, validated_data).save()
-        for name in self.related:
-            if name in validated_data:
-                self.set_related(instance, name, validated_data[name])
+        related = {name: validated_data[name] for name in self.related if name in validated_data}
+        change = Change(self._assign(instance, validated_data), related)
+        write([change], self.context["request"].user, THROUGH_THE_API)
         return instance
-
-    def set_related(self, record: Any, name: str, rows: list[Any]) -> None:
-        getattr(record, name).set(rows)
 
     def _assign(self, record: R, values: dict[str, Any]) -> R:
         for name, value in values.items():

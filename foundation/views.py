@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
@@ -16,11 +16,12 @@ from rest_framework.response import Response
 
 from engine import jsontext
 from engine.problems import Problem, suggestion
-from foundation import history
 from foundation.callers import Caller
 from foundation.filters import RecordFilter
-from foundation.models import CodePoints, Record
+from foundation.models import CodePoints
 from foundation.pagination import Pages
+from foundation.serializers import THROUGH_THE_API
+from foundation.writing import Change, lock, write
 
 _ACTIONS = {"POST": "add", "PATCH": "change", "DELETE": "delete"}
 _ALL = OpenApiParameter(
@@ -82,10 +83,7 @@ class RecordViewSet(viewsets.ModelViewSet[Any]):
         return records if whole else self.offered(records)
 
     def get_object(self) -> Any:
-        records = self.get_queryset()
-        if self.request.method not in SAFE_METHODS:
-            records = records.prefetch_related(None).select_for_update()
-        return find(records, self.kwargs["identifier"])
+        return find(self.get_queryset(), self.kwargs["identifier"])
 
     def get_serializer_context(self) -> dict[str, Any]:
         return {**super().get_serializer_context(), "for_service": self._for_service()}
@@ -106,26 +104,15 @@ class RecordViewSet(viewsets.ModelViewSet[Any]):
         with self._writing():
             return super().destroy(request, *args, **kwargs)
 
-    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        history.record([serializer.save()], self.request.user, "Created through the API")
-
-    def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
-        history.catch_up([cast(Record, serializer.instance)])
-        history.record([serializer.save()], self.request.user, "Changed through the API")
-
     def perform_destroy(self, instance: Any) -> None:
-        history.record_deletion([instance], self.request.user, "through the API")
-        instance.delete()
+        write([Change(instance, delete=True)], account_of(self.request), THROUGH_THE_API)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Makes other writers wait, so that what is read and validated holds until it is saved."""
         self.request.data  # noqa: B018 - read first, or a slow upload would hold the lock
         with transaction.atomic():
-            # Every write to the library, even of no row, first takes one lock that they all share.
-            # Locking the row ahead of that could deadlock with another writer.
-            row = self.queryset.filter(identifier=self.kwargs.get("identifier", ""))
-            row.update(identifier=F("identifier"))
+            lock()
             yield
 
     def _permission(self, action: str) -> str:

@@ -2,18 +2,22 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.http import HttpRequest, HttpResponse
-from django.template.defaultfilters import pluralize
-from django.template.response import TemplateResponse
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
-from foundation.admin import changes
+from foundation.admin import bulk
+from foundation.admin.bulk import Edit
+from foundation.admin.differences import conditions, moment
 from foundation.admin.records import RecordAdmin, badge
 from foundation.admin.site import Entry
 from snippets import tags
-from snippets.forms import SnippetForm, TagForm, losses
+from snippets.forms import SnippetForm, TagForm
 from snippets.models import Snippet
 
 _TAGS_IN_FILTER = 40
@@ -24,11 +28,14 @@ class StateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("live", "Live"), ("hidden", "Hidden"), ("inactive", "Inactive")]
+        states = ("live", "scheduled", "expired", "hidden", "inactive")
+        return [(state, state.title()) for state in states]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         states = {
             "live": queryset.live(),
+            "scheduled": queryset.filter(starts_at__gt=timezone.now()),
+            "expired": queryset.filter(ends_at__lte=timezone.now()),
             "hidden": queryset.filter(hidden=True),
             "inactive": queryset.filter(is_active=False),
         }
@@ -50,7 +57,10 @@ class TagFilter(admin.SimpleListFilter):
         return tags.key(super().value() or "") or None
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        return queryset.tagged([self.value()]).order_by() if self.value() else None
+        if not (tag := self.value()):
+            return None
+        tagged = Snippet.objects.tagged([tag]).order_by().values("identifier")
+        return queryset.filter(Q(identifier__in=tagged) | Q(variant_of__in=tagged))
 
 
 @admin.register(Snippet)
@@ -59,12 +69,50 @@ class SnippetAdmin(RecordAdmin):
     form = SnippetForm
     list_display = ["title", "about", "tag_badges", "state", "tokens", "used_by"]
     list_filter = [StateFilter, TagFilter]
-    search_fields = ["identifier", "name", "description", "tags", "text"]
+    search_fields = ["identifier", "name", "description", "tags", "text", "examples", "variant_of"]
     actions = ["hide", "unhide", "activate", "deactivate", "add_tag", "remove_tag"]
     fieldsets = [
-        (None, {"fields": [("name", "identifier"), "text", "tags", "hidden"]}),
+        (None, {"fields": [("name", "identifier"), "text", "tags", "hidden", "examples"]}),
+        ("When it is sent", {"fields": ["variant_of", "when", ("starts_at", "ends_at")]}),
         ("Details", {"fields": ["description", "sorting", "metadata", "is_active"]}),
     ]
+
+    def get_ordering(self, request: HttpRequest) -> list[Any]:
+        """By name, with each snippet's variants under it."""
+        base = Snippet.objects.filter(identifier=OuterRef("variant_of")).values("name")
+        return [
+            Coalesce(Subquery(base), "name").asc(),
+            Coalesce(NullIf("variant_of", Value("")), "identifier").asc(),
+            *("variant_of", "name", "identifier"),
+        ]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        snippet = context["adminform"].form.instance
+        if context["original"]:
+            name = snippet.variant_of or snippet.identifier
+            family = Snippet.objects.filter(Q(identifier=name) | Q(variant_of=name)).in_order()
+            context["base"] = next((s for s in family if s.identifier == name), None)
+            context["variants"] = [
+                (s, conditions(s.when), _state_of(s)) for s in family if s.variant_of == name
+            ]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @admin.display(description="name", ordering="name")
+    def title(self, record: Any) -> str:
+        if not record.variant_of:
+            return str(record)
+        return format_html('<span class="variant">{}</span>', record)
+
+    @admin.display(description="identifier", ordering="identifier")
+    def about(self, record: Any) -> SafeString:
+        base = f"Variant of {record.variant_of}" if record.variant_of else ""
+        when = f"{', if' if base else 'If'} {conditions(record.when)}" if record.when else ""
+        if not (base or when):
+            return super().about(record)
+        note = Truncator(base + when).chars(120)
+        return format_html('{} <span class="about">{}</span>', super().about(record), note)
 
     @admin.display(description="tags")
     def tag_badges(self, snippet: Snippet) -> str:
@@ -73,10 +121,7 @@ class SnippetAdmin(RecordAdmin):
 
     @admin.display
     def state(self, snippet: Snippet) -> str:
-        if snippet.is_live:
-            return badge("Live", "good")
-        hidden = badge("Hidden", "warn") if snippet.hidden else ""
-        return format_html("{} {}", hidden, "" if snippet.is_active else badge("Inactive"))
+        return _state_of(snippet)
 
     # Sizes and users are known only to the app above. The list's template sets them on each row.
     @admin.display
@@ -90,77 +135,65 @@ class SnippetAdmin(RecordAdmin):
         return format_html("{} and {} more", links, more) if more > 0 else links
 
     @admin.action(description="Hide selected snippets", permissions=["change"])
-    def hide(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse | None:
-        question = self._ask_first(request, snippets, "Hide")
-        return question or self._set(request, snippets, "hidden", lambda _: True, "Hidden")
+    def hide(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse:
+        return bulk.edit(self, request, snippets, Edit("Hide", "Hidden", "hidden", lambda _: True))
 
     @admin.action(description="Unhide selected snippets", permissions=["change"])
-    def unhide(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse | None:
-        return self._set(request, snippets, "hidden", lambda _: False, "Unhidden")
+    def unhide(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse:
+        edit = Edit("Unhide", "Unhidden", "hidden", lambda _: False)
+        return bulk.edit(self, request, snippets, edit)
 
     @admin.action(description="Activate selected snippets", permissions=["change"])
-    def activate(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse | None:
-        return self._set(request, snippets, "is_active", lambda _: True, "Activated")
+    def activate(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse:
+        edit = Edit("Activate", "Activated", "is_active", lambda _: True)
+        return bulk.edit(self, request, snippets, edit)
 
     @admin.action(description="Deactivate selected snippets", permissions=["change"])
-    def deactivate(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse | None:
-        question = self._ask_first(request, snippets, "Deactivate")
-        return question or self._set(request, snippets, "is_active", lambda _: False, "Deactivated")
+    def deactivate(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse:
+        edit = Edit("Deactivate", "Deactivated", "is_active", lambda _: False)
+        return bulk.edit(self, request, snippets, edit)
 
     @admin.action(description="Add a tag to selected snippets", permissions=["change"])
-    def add_tag(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse | None:
-        return self._retag(request, snippets, "Add", "Tagged", lambda own, given: own + given)
+    def add_tag(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse:
+        edit = _retagging(request, "Add tag", "Tagged", lambda own, given: own + given)
+        return bulk.edit(self, request, snippets, edit)
 
     @admin.action(description="Remove a tag from selected snippets", permissions=["change"])
-    def remove_tag(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse | None:
+    def remove_tag(self, request: HttpRequest, snippets: QuerySet[Snippet]) -> HttpResponse:
         def without(own: list[str], given: list[str]) -> list[str]:
             return [tag for tag in own if tags.key(tag) not in map(tags.key, given)]
 
-        return self._retag(request, snippets, "Remove", "Untagged", without)
+        edit = _retagging(request, "Remove tag", "Untagged", without)
+        return bulk.edit(self, request, snippets, edit)
 
-    def _ask_first(
-        self, request: HttpRequest, snippets: QuerySet[Snippet], verb: str
-    ) -> HttpResponse | None:
-        question = "" if request.POST.get("post") else losses(snippets)
-        if not question:
-            return None
-        title = f"{verb} {_counted(len(snippets))}?"
-        context = self.context(request, title, snippets=snippets, verb=verb, losses=question)
-        return TemplateResponse(request, "admin/snippets/snippet/withdraw.html", context)
 
-    def _retag(
-        self,
-        request: HttpRequest,
-        snippets: QuerySet[Snippet],
-        verb: str,
-        done: str,
-        combine: Callable[[list[str], list[str]], list[str]],
-    ) -> HttpResponse | None:
-        form = TagForm(request.POST if "tag" in request.POST else None)
-        if not form.is_valid():
-            title = f"{verb} a tag: {_counted(len(snippets))}"
-            context = self.context(request, title, snippets=snippets, verb=verb, form=form)
-            return TemplateResponse(request, "admin/snippets/snippet/tag.html", context)
+def _retagging(
+    request: HttpRequest, verb: str, done: str, combine: Callable[[list[str], list[str]], list[str]]
+) -> Edit:
+    form = TagForm(request.POST if "tag" in request.POST else None)
 
-        def retagged(snippet: Snippet) -> str:
-            return tags.tidy(",".join(combine(tags.split(snippet.tags), form.cleaned_data["tag"])))
+    def retagged(snippet: Snippet) -> str:
+        return tags.tidy(",".join(combine(tags.split(snippet.tags), form.cleaned_data["tag"])))
 
-        return self._set(request, snippets, "tags", retagged, done)
+    return Edit(verb, done, "tags", retagged, form, "admin/snippets/snippet/tag.html")
 
-    def _set(
-        self,
-        request: HttpRequest,
-        snippets: QuerySet[Snippet],
-        field: str,
-        value_for: Callable[[Snippet], Any],
-        done: str,
-    ) -> HttpResponse | None:
-        count = changes.set_field(
-            snippets.all(), field, value_for, request.user, f"{done} by a bulk action"
+
+def _state_of(snippet: Snippet) -> SafeString:
+    badges = [
+        (snippet.is_live, "Live", "good"),
+        (snippet.hidden, "Hidden", "warn"),
+        (not snippet.is_active, "Inactive", ""),
+        (snippet.is_scheduled, "Scheduled", "info"),
+        (snippet.is_expired, "Expired", ""),
+    ]
+    html = format_html_join(
+        " ", "{}", ([badge(text, tone)] for holds, text, tone in badges if holds)
+    )
+    if snippet.starts_at and snippet.is_scheduled:
+        return format_html('{} <span class="about">from {}</span>', html, moment(snippet.starts_at))
+    if snippet.ends_at:
+        word = "since" if snippet.is_expired else "until"
+        return format_html(
+            '{} <span class="about">{} {}</span>', html, word, moment(snippet.ends_at)
         )
-        self.message_user(request, f"{_counted(count)} {done.lower()}.", "success")
-        return None
-
-
-def _counted(count: int) -> str:
-    return f"{count:,} snippet{pluralize(count)}"
+    return html

@@ -2,12 +2,19 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
-from django.template.loader import render_to_string
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
-from foundation.admin.forms import Line, RecordForm, rows
+from foundation.admin.base import question
+from foundation.admin.forms import Line, Prose, RecordForm, rows
+from foundation.admin.widgets import Moment, Pairs, Rows, Scalar
 from snippets import tags
 from snippets.models import Snippet
+
+# The fields that decide whether a snippet is sent at all.
+_SELECTING = {"hidden", "is_active", "tags", "starts_at", "ends_at", "variant_of", "when"}
+_BOTH_HALVES = {"required": "An example needs both texts."}
 
 
 class TagsInput(forms.TextInput):
@@ -37,27 +44,88 @@ class Tags(Line):
         super().__init__(**{**kwargs, "widget": TagsInput(selects=selects)})
 
 
-def losses(snippets: QuerySet[Snippet]) -> str:
-    """HTML that says what would lose these snippets. Empty if none of them is in use.
+class BaseChooser(forms.Select):
+    """Offers every snippet that is no variant. Django would render a template for each."""
 
-    Only the app above knows what uses a snippet, so the question goes through a template.
-    """
-    html = render_to_string("admin/snippets/snippet/losses.html", {"snippets": snippets})
-    return html if html.strip() else ""
+    own = ""  # the identifier of the snippet that is being edited
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        bases = Snippet.objects.bases().exclude(identifier=self.own).order_by("name", "identifier")
+        options = {"": "None: it stands by itself"} | {
+            identifier: f"{title} ({identifier})" if title != identifier else identifier
+            for identifier, title in bases.values_list("identifier", "name")
+        }
+        options.setdefault(value or "", f"{value} (no longer a base)")
+        marked = ((key, " selected" * (key == value), text) for key, text in options.items())
+        return format_html(
+            '<select name="{}"{}>{}</select>',
+            name,
+            flatatt(self.build_attrs(self.attrs, attrs)),
+            format_html_join("", '<option value="{}"{}>{}</option>', marked),
+        )
 
 
 class SnippetForm(RecordForm):
+    examples = Rows(
+        noun="example",
+        columns={
+            "user": Prose(label="User", widget=rows(2), error_messages=_BOTH_HALVES),
+            "assistant": Prose(label="Reply", widget=rows(2), error_messages=_BOTH_HALVES),
+        },
+        required=False,
+        help_text="What a user might write, and a good reply. "
+        "The model gets them as messages ahead of the chat.",
+    )
+    when = Pairs(
+        noun="condition",
+        columns={
+            "name": Line(label="Variable", widget=forms.TextInput({"placeholder": "language"})),
+            "value": Scalar(
+                label="Is", required=False, widget=forms.TextInput({"placeholder": "de"})
+            ),
+        },
+        label="Conditions",
+        required=False,
+        help_text="It is sent only if each variable has its value. Case does not matter.",
+    )
+    starts_at = Moment(required=False, help_text="It is not sent before. Left empty: from now on.")
+    ends_at = Moment(
+        required=False, help_text="Then it is withdrawn, from running conversations too."
+    )
+
     class Meta:
         field_classes = {"tags": Tags}
-        widgets = {"text": rows(9), "description": rows(2), "metadata": rows(3, code=True)}
-        help_texts = {"name": "The model reads it as the heading."}
+        widgets = {
+            "text": rows(9),
+            "description": rows(2),
+            "metadata": rows(3, code=True),
+            "variant_of": BaseChooser,
+        }
+        help_texts = {
+            "name": "The model reads it as the heading.",
+            "variant_of": "A variant is sent in this snippet's place while its conditions hold. "
+            "Its own tags select nothing.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "variant_of" in self.fields:
+            self.fields["variant_of"].widget.own = self.instance.identifier
 
     @cached_property
-    def question(self) -> str:
-        """What to confirm first, if saving would withdraw a snippet that is in use."""
-        if not super().is_valid() or self.instance.is_live or "_withdraw" in self.data:
-            return ""
-        return losses(Snippet.objects.filter(pk=self.instance.pk))
+    def question(self) -> SafeString | None:
+        """What to confirm first, if saving would take the snippet from something that uses it."""
+        if not (self.stored and super().is_valid()) or "_withdraw" in self.data:
+            return None
+        return question([self.change()]) if _SELECTING & set(self.changed_data) else None
+
+    @property
+    def verb(self) -> str:
+        """What saving does, for the question: "hide", "deactivate", or nothing in particular."""
+        if self.instance.hidden and "hidden" in self.changed_data:
+            return "hide"
+        is_switched_off = not self.instance.is_active and "is_active" in self.changed_data
+        return "deactivate" if is_switched_off else ""
 
     def is_valid(self) -> bool:
         return super().is_valid() and not self.question

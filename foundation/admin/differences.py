@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from django.db import models
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
+from foundation.conflicts import Conflict, authors
 from foundation.fields import JSONTextField
 from foundation.history import State
 from foundation.models import Record
@@ -26,6 +30,15 @@ Run = tuple[str, str]  # a passage before and after
 class Difference(NamedTuple):
     label: str
     html: SafeString
+
+
+class Disagreement(NamedTuple):
+    label: str
+    html: SafeString
+    theirs: str
+    mine: str
+    who: str
+    when: datetime
 
 
 def words(before: str, after: str) -> SafeString:
@@ -52,16 +65,18 @@ def between(before: Mapping[str, str], after: Mapping[str, str]) -> list[Differe
 
 def readable(model: type[Record], states: Sequence[State]) -> list[dict[str, str]]:
     """Each state as texts under their fields' labels."""
-    identifiers = {
-        field.name: dict(field.related_model._default_manager.values_list("pk", "identifier"))
-        for field in model._meta.many_to_many
-    }
     fields = {field.name: field for field in (*model._meta.fields, *model._meta.many_to_many)}
+    identifiers = {
+        name: dict(field.related_model._default_manager.values_list("pk", "identifier"))
+        for name, field in fields.items()
+        if field.related_model
+    }
 
     def labelled(state: State) -> Iterator[tuple[str, str]]:
         for name, value in state.items():
             if name in identifiers:
-                value = ", ".join(sorted(identifiers[name].get(pk, "(deleted)") for pk in value))
+                keys = value if isinstance(value, list) else filter(None, [value])
+                value = ", ".join(sorted(identifiers[name].get(pk, "(deleted)") for pk in keys))
             if name == "files":
                 yield "Files", "\n".join(file_name for _, file_name in value)
             elif name in fields:
@@ -70,12 +85,56 @@ def readable(model: type[Record], states: Sequence[State]) -> list[dict[str, str
     return [dict(labelled(state)) for state in states]
 
 
+def of_conflict(conflict: Conflict) -> list[Disagreement]:
+    """For each field that both changed: both values, and who saved theirs when."""
+    model = type(conflict.record)
+    stored = model._default_manager.filter(pk=conflict.record.pk).first()
+    if stored is None:
+        return []
+    authorship = authors(stored)
+    found = []
+    for name, *values in conflict.clashes:
+        theirs, mine = readable(model, [{name: value} for value in values])
+        for label, text in theirs.items():
+            html = words(text, mine[label])
+            found.append(Disagreement(label, html, text, mine[label], *authorship[name]))
+    return found
+
+
+def moment(when: datetime) -> str:
+    """In the server's time zone, which it names."""
+    local = timezone.localtime(when)
+    return date_format(local, "j M Y, H:i:s T" if local.second else "j M Y, H:i T")
+
+
+def conditions(when: Mapping[str, Any]) -> str:
+    return " and ".join(f"{name} is {_plain(value) or 'empty'}" for name, value in when.items())
+
+
 def _as_text(field: "models.Field[Any, Any]", value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(field, JSONTextField):
-        return "" if value in ("{}", "[]") else json.dumps(json.loads(value), ensure_ascii=False)
+        return _json_as_text(field.name, json.loads(value))
+    if isinstance(field, models.DateTimeField) and value:
+        return moment(datetime.fromisoformat(value))
     return "" if value is None else str(dict(field.flatchoices).get(value, value))
+
+
+def _json_as_text(name: str, value: Any) -> str:
+    """What forms show as rows reads as rows here too."""
+    if not value:
+        return ""
+    if name == "when":
+        return conditions(value)
+    if isinstance(value, list) and all(isinstance(row, dict) for row in value):
+        lines = ([f"{capfirst(key)}: {_plain(item)}" for key, item in row.items()] for row in value)
+        return "\n\n".join(map("\n".join, lines))
+    return _plain(value)
+
+
+def _plain(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _runs(before: str, after: str) -> Iterator[Run]:

@@ -1,14 +1,19 @@
-"""The form of a library record: it alters no text, and notices another person's change."""
+"""The form of a library record: it alters no text, and saves only what the person changed."""
 
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.utils.text import normalize_newlines
 
-from engine import jsontext
+from engine.problems import Problem
 from foundation import history
-from foundation.admin import differences
+from foundation.admin import differences, seen
+from foundation.conflicts import Conflict
+from foundation.history import State
+from foundation.writing import Change
 
 if TYPE_CHECKING:
     _ModelForm = forms.ModelForm[Any]
@@ -46,15 +51,44 @@ def rows(count: int, *, code: bool = False) -> forms.Textarea:
     return forms.Textarea({"rows": count, **attrs})
 
 
+class _KeptIfOmitted(forms.BoundField):
+    """An input that the posted form did not have, as one of an older version, keeps its value."""
+
+    @property
+    def data(self) -> Any:
+        form = self.form
+        if self.field.widget.value_omitted_from_data(form.data, form.files, self.html_name):
+            return self.field.prepare_value(self.initial)
+        return super().data
+
+
 class RecordForm(_ModelForm):
-    """A posted `_seen` is the digest of the state that the editing began from. It is optional."""
+    """A posted `_seen` is the state that the editing began from. It is optional.
+
+    `changed_data` is what the person changed since then. Once validated, `instance` is the stored
+    record with those changes.
+    """
+
+    bound_field_class = _KeptIfOmitted
+    refusal: Problem | None = None  # why the write of this very form has just failed
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
+        record, model = self.instance, type(self.instance)
+        self.is_deleted = bool(record.pk and record._state.adding)
         # Taken now, because validation writes the posted values into the instance.
-        self.stored = history.state_of(self.instance) if self.instance.pk else None
-        self.conflict: list[differences.Difference] | None = None
+        self.stored = history.latest_state(model, record.pk) if record.pk else None
+        self.base = self.stored or {}
+        self._current = dict(self.initial)
+        if self.stored:
+            if token := self.data.get("_seen"):
+                self.base = seen.state_in(token, record)
+            self.initial |= self._initial_in(self.stored | self.base)
+        for field in self.fields.values():
+            # On Back, a browser would put old values into a page with a newer `_seen`.
+            # drafts.js brings back both.
+            field.widget.attrs["autocomplete"] = "off"
 
     @property
     def is_preview(self) -> bool:
@@ -62,39 +96,80 @@ class RecordForm(_ModelForm):
 
     @property
     def seen(self) -> str:
-        """Once a conflict has been shown, saving again is a decision to overwrite."""
-        posted = self.data.get("_seen") if self.conflict is None else None
-        return str(posted or self._stored_digest())
+        """Once a conflict has been shown, saving again is a decision to replace their value."""
+        clashes = self.refusal.clashes if isinstance(self.refusal, Conflict) else ()
+        return seen.sign(self.base | {clash.field: clash.theirs for clash in clashes})
+
+    @cached_property
+    def conflict(self) -> Sequence[differences.Disagreement]:
+        return differences.of_conflict(self.refusal) if isinstance(self.refusal, Conflict) else ()
+
+    @cached_property
+    def deletion(self) -> Any:
+        """The last version, if the record has been deleted."""
+        versions = history.versions_of(type(self.instance), self.instance.pk or "")
+        return versions.first() if self.is_deleted else None
 
     def is_valid(self) -> bool:
-        """Whether to save. A preview is never saved, however correct it is."""
-        return super().is_valid() and not self.is_preview
+        """Whether to save. A preview is never saved, and a deletion is not undone unasked."""
+        is_held = self.is_preview or (self.is_deleted and "_revive" not in self.data)
+        return super().is_valid() and not is_held
 
     def clean(self) -> dict[str, Any]:
         super().clean()
-        if self.stored is None:
-            return self.cleaned_data
         # What nobody touched stays as stored, even where a browser cannot show it exactly.
-        for name in self.cleaned_data.keys() & self.initial.keys() - set(self.changed_data):
-            self.cleaned_data[name] = self.initial[name]
-        if self.seen != self._stored_digest() and self.has_changed() and not self.is_preview:
-            self.conflict = self._against_stored(self.stored)
-            raise ValidationError(
-                "Someone else changed this while you were editing, so nothing was saved.",
-                code="conflict",
-            )
+        for name, stored in self._current.items() if self.stored else ():
+            if name in self.fields and name not in self.changed_data:
+                self.errors.pop(name, None)
+                self.cleaned_data[name] = (
+                    self.fields[name].clean(stored) if self._is_key(name) else stored
+                )
+            elif name in self.cleaned_data and (keep := getattr(self.fields[name], "keep", None)):
+                self.cleaned_data[name] = keep(self.initial[name], self.cleaned_data[name])
+        if self.refusal:
+            self._show(self.refusal)
         return self.cleaned_data
 
-    def _stored_digest(self) -> str:
-        return jsontext.digest(jsontext.dumps(self.stored))
+    def related(self) -> dict[str, list[Any]]:
+        """The rows of other tables that the person changed, as `Change.related` takes them."""
+        return {
+            field.name: list(self.cleaned_data[field.name])
+            for field in self.instance._meta.many_to_many
+            if field.name in self.cleaned_data
+            and (self.stored is None or field.name in self.changed_data)
+        }
 
-    def _against_stored(self, stored: history.State) -> list[differences.Difference]:
-        model = type(self.instance)
-        typed = dict(stored)
-        for field in (*model._meta.fields, *model._meta.many_to_many):
-            if field.name in self.cleaned_data:
-                value = self.cleaned_data[field.name]
-                typed[field.name] = (
-                    [row.pk for row in value] if field.many_to_many else field.get_prep_value(value)
-                )
-        return differences.between(*differences.readable(model, [stored, typed]))
+    def change(self) -> Change:
+        if self.stored and self.is_deleted:
+            lost = history.related_in(type(self.instance), self.stored)
+            return Change(self.instance, lost | self.related())
+        if self.stored is None:
+            return Change(self.instance, self.related())
+        # The instance has others' changes already, and they must not count as this person's.
+        mine = history.columns_of(self.instance)
+        theirs = {name: value for name, value in mine.items() if value == self.stored[name]}
+        return Change(self.instance, self.related(), seen=self.base | theirs)
+
+    def _is_key(self, name: str) -> bool:
+        """A form starts from a related record's key, but hands the model the record itself."""
+        return any(f.name == name and f.is_relation for f in self.instance._meta.fields)
+
+    def _initial_in(self, state: State) -> dict[str, Any]:
+        then = copy(self.instance)
+        history.set_columns(then, state)
+        values = {f.name: f.value_from_object(then) for f in history.columns(type(then))}
+        values |= {field.name: state[field.name] for field in then._meta.many_to_many}
+        return {name: value for name, value in values.items() if name in self.initial}
+
+    def _show(self, problem: Problem) -> None:
+        """Puts each fault at its field. What the person typed stays in the instance."""
+        details = set()
+        for pointer, detail in problem.errors:
+            name = pointer.removeprefix("/settings").removeprefix("/").partition("/")[0]
+            if name in self.cleaned_data:
+                typed = self.cleaned_data[name]
+                self.add_error(name, detail)
+                self.cleaned_data[name] = typed
+                details.add(detail)
+        summary = "" if problem.detail in details else problem.detail
+        self.add_error(None, f"Nothing was saved. {summary}".strip())

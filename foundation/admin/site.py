@@ -1,6 +1,7 @@
 """The admin site: Django's own, with a navigation by task and pages that belong to no model."""
 
 from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any, NamedTuple
 
 from django.contrib import admin
@@ -8,6 +9,8 @@ from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, path, reverse
+
+from foundation.admin import drafts
 
 SECTIONS = ("Library", "Tools", "Access")
 
@@ -57,13 +60,29 @@ class Site(admin.AdminSite):
         pages = [path(page.route, guarded(page), name=page.name) for page in _pages]
         return [*pages, *super().get_urls()]
 
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        guarded = super().admin_view(view, cacheable)
+
+        @wraps(guarded)
+        def keeping_drafts(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if request.method != "POST":
+                return guarded(request, *args, **kwargs)
+            was_permitted = self.has_permission(request)
+            response = guarded(request, *args, **kwargs)
+            return drafts.settle(request, response, was_permitted)
+
+        return keeping_drafts
+
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         sections: dict[str, list[dict[str, Any]]] = {section: [] for section in SECTIONS}
         for entry, url in sorted(self._entries(request)):
             link = {"label": entry.label, "url": url, "current": request.path.startswith(url)}
             sections[entry.section].append(link)
         navigation = [(section, links) for section, links in sections.items() if links]
-        return super().each_context(request) | {"navigation": navigation}
+        return super().each_context(request) | {
+            "navigation": navigation,
+            "draft": drafts.of(request),
+        }
 
     def app_index(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:  # type: ignore[override]
         """Apps are how the code is divided, which means nothing to an editor."""

@@ -12,17 +12,21 @@
     const body = new URLSearchParams(new FormData(button.form));
     body.set(button.name, button.value);
     let fresh = null;
+    let fault = "The server cannot be reached, so there is no preview. What you typed is kept.";
     try {
       const response = await fetch(button.form.getAttribute("action") ?? "", { method: "POST", body });
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       fresh = page.getElementById("preview");
+      if (response.redirected) {
+        fault = "Your login has expired. Save, and log in: what you typed is kept.";
+      }
     } catch {
-      // The server is out of reach. The panel stays dimmed, and the next keystroke tries again.
+      // The next keystroke tries again.
     }
-    if (fresh && number === latest) {
-      panel.replaceChildren(...fresh.childNodes);
-      panel.removeAttribute("aria-busy");
-    }
+    if (number !== latest) return;
+    const note = Object.assign(document.createElement("p"), { className: "note warn", textContent: fault });
+    panel.replaceChildren(...(fresh?.childNodes ?? [note]));
+    panel.removeAttribute("aria-busy");
   }
 
   if (button && panel) {

@@ -1,0 +1,84 @@
+"""The server's share in keeping what was typed until it is saved. drafts.js has the browser's.
+
+A form with admin/includes/keep.html posts a token, `_draft`, that names the person who opened it.
+"""
+
+import secrets
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
+from django.views import csrf
+
+from foundation.admin import seen
+
+_HELD = "held_form"
+_SAVED_COOKIE = "facetry_saved"
+# Beyond this, only the browser keeps the text, so that no session grows large.
+_HELD_CHARACTERS = 2_000_000
+
+
+class Draft(NamedTuple):
+    token: str
+    is_echo: bool  # the page shows what was posted, not what is stored
+
+
+def of(request: HttpRequest) -> Draft:
+    return Draft(seen.sign([request.user.pk, secrets.token_hex(6)]), request.method == "POST")
+
+
+def settle(
+    request: HttpRequest, response: HttpResponseBase, was_logged_in: bool
+) -> HttpResponseBase:
+    """After a POST: tells the browser that its draft is saved, or holds it across the login."""
+    if not isinstance(response, HttpResponseRedirect):
+        return response
+    if was_logged_in:
+        if _author(request) is not None:
+            response.set_cookie(_SAVED_COOKIE, request.POST["_draft"], max_age=60, samesite="Lax")
+        return response
+    if request.resolver_match and request.resolver_match.url_name == "logout":
+        return response
+    _hold(request)
+    return redirect_to_login(_page_of(request))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponseBase:
+    """A new login in another tab outdates every open form. Shows it again, and saves nothing."""
+    if _author(request) is None:
+        return csrf.csrf_failure(request, reason)
+    _hold(request)
+    return HttpResponseRedirect(_page_of(request))
+
+
+def take_held(request: HttpRequest) -> QueryDict | None:
+    """What this person had posted to this page when their login was no longer valid."""
+    held = request.session.get(_HELD)
+    if not held or (held["author"], held["path"]) != (request.user.pk, request.path):
+        return None
+    del request.session[_HELD]
+    typed = QueryDict(mutable=True)
+    for name, values in held["typed"]:
+        typed.setlist(name, values)
+    return typed
+
+
+def _hold(request: HttpRequest) -> None:
+    author, typed = _author(request), list(request.POST.lists())
+    size = sum(len(name) + sum(map(len, values)) for name, values in typed)
+    if author is not None and "_preview" not in request.POST and size <= _HELD_CHARACTERS:
+        request.session[_HELD] = {"author": author, "path": request.path, "typed": typed}
+
+
+def _author(request: HttpRequest) -> int | None:
+    token = seen.read(request.POST.get("_draft", ""))
+    return token[0] if isinstance(token, list) and token else None
+
+
+def _page_of(request: HttpRequest) -> str:
+    """The page that held the form, since the address that it was posted to may take no GET."""
+    own, referrer = request.build_absolute_uri("/admin/"), request.headers.get("Referer", "")
+    if not referrer.startswith(own) or urlsplit(referrer).path == request.path:
+        return request.get_full_path()
+    return "/admin/" + referrer.removeprefix(own)

@@ -1,0 +1,87 @@
+// Keeps what is typed into a form with admin/includes/keep.html, for this tab, until it is saved.
+// Its hidden inputs are kept too, so that a draft still says which version it was based on.
+"use strict";
+{
+  const SENT = "facetry:sent";
+  const FRESH = ["csrfmiddlewaretoken", "_draft"];
+  const isKept = (field) =>
+    field.name && !FRESH.includes(field.name) && !["file", "password", "submit", "button"].includes(field.type);
+
+  // A browser may refuse storage, or have no room left. The form then works without a draft.
+  function store(key, value) {
+    try {
+      sessionStorage.removeItem(key);
+      if (value) sessionStorage.setItem(key, JSON.stringify(value));
+    } catch {}
+  }
+
+  function stored(key) {
+    try {
+      return JSON.parse(sessionStorage.getItem(key));
+    } catch {
+      return null;
+    }
+  }
+
+  function entriesOf(form) {
+    const names = new Set([...form.elements].filter(isKept).map((field) => field.name));
+    return [...new FormData(form)].filter(([name]) => names.has(name));
+  }
+
+  function fill(form, entries) {
+    const typed = new URLSearchParams(entries);
+    form.dispatchEvent(new CustomEvent("restoring", { detail: typed }));
+    const places = new Map();
+    for (const field of [...form.elements].filter(isKept)) {
+      const values = typed.getAll(field.name);
+      const place = places.get(field.name) ?? 0;
+      places.set(field.name, place + 1);
+      if (field.type === "checkbox" || field.type === "radio") field.checked = values.includes(field.value);
+      else if (field.multiple) for (const option of field.options) option.selected = values.includes(option.value);
+      else if (place < values.length) field.value = values[place];
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+  }
+
+  function keep(marker, sent) {
+    const form = marker.form;
+    const query = new URLSearchParams(location.search);
+    query.delete("_changelist_filters");
+    const key = `facetry:draft:${marker.dataset.user}:${location.pathname}?${query}`;
+    const isEcho = "echo" in marker.dataset;
+    const shown = JSON.stringify(entriesOf(form));
+    const save = () => {
+      const entries = entriesOf(form);
+      store(key, isEcho || JSON.stringify(entries) !== shown ? entries : null);
+    };
+
+    // The page that answers a post has the newest text, unless it was reloaded after more typing.
+    const isAnswer = isEcho && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+    if (isAnswer && sent) store(sent.key, null);
+    const draft = isAnswer ? null : stored(key);
+    if (draft && JSON.stringify(draft) !== shown) {
+      fill(form, draft);
+      document.getElementById("draft").hidden = false;
+    }
+    save();
+
+    for (const type of ["input", "change"]) {
+      document.addEventListener(type, (event) => (event.target.form ?? event.target.closest("form")) === form && save());
+    }
+    form.addEventListener("submit", () => store(SENT, { key, token: marker.value }));
+    for (const control of document.querySelectorAll("[data-discard]")) {
+      control.addEventListener("click", () => store(key, null));
+    }
+  }
+
+  function start() {
+    const sent = stored(SENT);
+    if (sent && document.cookie.includes(sent.token)) store(sent.key, null);
+    store(SENT, null);
+    const marker = document.querySelector('input[name="_draft"]');
+    if (marker) keep(marker, sent);
+  }
+
+  // Last, so that scripts which build fields have done so.
+  addEventListener("DOMContentLoaded", start);
+}
