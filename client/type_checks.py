@@ -10,6 +10,7 @@ def blocking(facetry: Facetry) -> None:
     chat = facetry.conversations.create("support")
     assert_type(chat.turn("Hi").reply(text="Hello"), Turn)
     assert_type(facetry.conversations.list(), Iterator[Conversation])
+    assert_type(chat.turn("Hi").summarize(lambda composition: {}), None)
     chat.turn("Hi", facts=[])  # type: ignore[call-arg]
 
 

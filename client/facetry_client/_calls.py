@@ -41,6 +41,7 @@ class Call(Generic[T]):
     body: Mapping[str, Any] | None = None
     query: Mapping[str, Any] = field(default_factory=dict)
     upload: tuple[str, bytes] | None = None
+    is_kept: bool = False  # whether `last_good` holds its answers
 
     def request(self, http: httpx2.Client | httpx2.AsyncClient) -> httpx2.Request:
         """Built once and sent on every attempt, so that all of them share the idempotency key."""
@@ -54,7 +55,7 @@ class Call(Generic[T]):
         headers = {"Content-Type": "application/json"}
         if self.method == "POST" and self.path[0] in ("conversations", "turns"):
             headers["Idempotency-Key"] = str(uuid.uuid4())
-        content = json.dumps(self.body, separators=(",", ":"), default=_as_json)
+        content = json.dumps(self.body, separators=(",", ":"), default=as_json)
         return http.build_request(self.method, url, content=content, headers=headers)
 
     def following(self, link: str) -> Self:
@@ -100,7 +101,7 @@ class Attempts:
         try:
             value = outcome.json() if outcome.content else None
             if outcome.is_success:
-                return _adapter(answer).validate_python(value)
+                return adapter(answer).validate_python(value)
         except ValueError as error:
             raise _unexpected(outcome) from error
         if isinstance(value, dict) and value.keys() >= {"code", "detail"}:
@@ -109,11 +110,11 @@ class Attempts:
 
 
 @cache
-def _adapter(answer: Any) -> TypeAdapter[Any]:
+def adapter(answer: Any) -> TypeAdapter[Any]:
     return TypeAdapter(answer)
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     """Lets a tool return dates, decimals, dataclasses and pydantic models."""
     return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value)
 

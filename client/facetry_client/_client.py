@@ -11,6 +11,7 @@ from facetry_client import _fields
 from facetry_client._calls import Call
 from facetry_client._conversations import Conversation, Turn, with_content
 from facetry_client._fields import Content, Object, Variables
+from facetry_client._last_good import LastGood
 from facetry_client._sessions import Async, Bound, S, Sync, listing, route
 from facetry_client._values import (
     Assistant,
@@ -18,6 +19,7 @@ from facetry_client._values import (
     Configuration,
     Facet,
     File,
+    Prompt,
     Sections,
     Snippet,
     Tag,
@@ -78,12 +80,14 @@ class Users(Bound[S]):
 class Snippets(Bound[S]):
     @route
     def get(self, identifier: str) -> Call[Snippet]:
-        return Call("GET", ("snippets", identifier), Snippet)
+        return Call("GET", ("snippets", identifier), Snippet, is_kept=True)
 
     @listing
     def list(self, *, tag: str | None = None, search: str | None = None) -> Call[Snippet]:
         """The live snippets, in the order in which they are composed."""
-        return Call("GET", ("snippets",), Snippet, query={"tag": tag, "search": search})
+        return Call(
+            "GET", ("snippets",), Snippet, query={"tag": tag, "search": search}, is_kept=True
+        )
 
 
 class Configurations(Bound[S]):
@@ -126,10 +130,24 @@ class Tags(Bound[S]):
 class _Client(Bound[S]):
     _session_type: ClassVar[type[S]]
 
-    def __init__(self, url: str, key: str, *, timeout: float = 30, retries: int = 3) -> None:
-        """`timeout` is in seconds, for each attempt. `retries` follow the first attempt."""
+    def __init__(
+        self,
+        url: str,
+        key: str,
+        *,
+        timeout: float = 30,
+        retries: int = 3,
+        last_good: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """`timeout` is in seconds, for each attempt. `retries` follow the first attempt.
+
+        `last_good` is a folder for the answers of `prompt`, `sections` and `snippets`. They are
+        returned with `stale=True` while the server cannot answer.
+        """
+        api, bearer = _api(url), _bearer(key)
+        copies = None if last_good is None else LastGood(last_good, api, bearer)
         session = self._session = self._session_type(
-            retries, base_url=_api(url), headers={"Authorization": _bearer(key)}, timeout=timeout
+            retries, copies, base_url=api, headers={"Authorization": bearer}, timeout=timeout
         )
         self.conversations = Conversations[S]()._in(session)
         self.turns = Turns[S]()._in(session)
@@ -153,12 +171,22 @@ class _Client(Bound[S]):
         return Call("POST", ("compose",), Composition, body)
 
     @route
+    def prompt(self, configuration: str, **fields: Unpack[_fields.Prompt]) -> Call[Prompt]:
+        """The system text, examples, tools and settings, for an agent with its own loop."""
+        body = {"configuration": configuration, **fields}
+        return Call("POST", ("prompt",), Prompt, body, is_kept=True)
+
+    @route
     def sections(
-        self, sections: Sequence[Object], *, variables: Variables | None = None
+        self,
+        sections: Sequence[Object],
+        *,
+        variables: Variables | None = None,
+        **fields: Unpack[_fields.Source],
     ) -> Call[Sections]:
         """Live snippets as labelled blocks. A section has a `label`, and a `snippet` or a `tag`."""
-        body = {"sections": sections, "variables": variables or {}}
-        return Call("POST", ("sections",), Sections, body)
+        body = {"sections": sections, "variables": variables or {}, **fields}
+        return Call("POST", ("sections",), Sections, body, is_kept=True)
 
 
 class Facetry(_Client[Sync]):

@@ -1,20 +1,24 @@
 """Conversations and turns. Each is a frozen copy of one answer, and a write returns a new one."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import EllipsisType, NoneType
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, overload
 
 from facetry_client import _fields, _vendors
 from facetry_client._calls import Call
 from facetry_client._fields import Content, Object
-from facetry_client._sessions import Async, Bound, S, listing, route
+from facetry_client._sessions import Async, Bound, S, Sync, listing, route
 from facetry_client._values import Action, Composition, Input, Json, Report, Step, ToolCall
 
 
 def with_content(content: Content | EllipsisType | None, fields: Object) -> Object:
     return fields if content is ... else {"content": content, **fields}
+
+
+def _given(fields: Object) -> Object:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,25 @@ class Turn(Bound[S]):
         self,
         response: object = None,
         *,
+        events: Iterable[object] | None = None,
         text: str | None = None,
         tool_calls: Sequence[Object] | None = None,
+        usage: Object | None = None,
         finish: Literal["stopped"] | None = None,
     ) -> Call["Turn[S]"]:
-        """Stores the model's reply: what its SDK returned, or `text` and `tool_calls`."""
-        given = None if response is None else _vendors.response_json(response)
-        body = {"response": given, "text": text, "tool_calls": tool_calls, "finish": finish}
-        return self._post("reply", body | {"step": self.step})
+        """Stores the model's reply: what its SDK returned or streamed, or text and calls."""
+        if events is None and _vendors.is_stream(response):
+            response, events = None, response
+        body = {
+            "response": None if response is None else _vendors.response_json(response),
+            "events": None if events is None else _vendors.events_json(events),
+            "text": text,
+            "tool_calls": tool_calls,
+            "usage": usage,
+            "finish": finish,
+            "step": self.step,
+        }
+        return self._post("reply", _given(body))
 
     @route
     def tool_results(self, results: Sequence[Object]) -> Call["Turn[S]"]:
@@ -83,6 +98,35 @@ class Turn(Bound[S]):
     def composition(self) -> Call[Composition]:
         """The turn's latest request, rebuilt from what it recorded."""
         return Call("GET", ("turns", self.id, "request"), Composition)
+
+    @route
+    def summary_request(self) -> Call[Composition]:
+        """A request that asks the model to sum the branch up, through this turn."""
+        return Call("GET", ("turns", self.id, "summary-request"), Composition)
+
+    @route
+    def summary(self, response: object = None, *, text: str | None = None) -> Call[Json]:
+        """Stores the answer to `summary_request`, or a summary of your own."""
+        given = None if response is None else _vendors.response_json(response)
+        body = _given({"response": given, "text": text})
+        return Call("POST", ("turns", self.id, "summary"), Json, body)
+
+    @overload
+    def summarize(self: "Turn[Sync]", ask: Callable[[Composition], object]) -> None: ...
+    @overload
+    def summarize(
+        self: "Turn[Async]", ask: Callable[[Composition], Awaitable[object]]
+    ) -> Coroutine[Any, Any, None]: ...
+    def summarize(self: "Turn[Any]", ask: Callable[[Composition], Any]) -> Any:
+        """Has the branch summed up. `ask` sends the request, and returns what the SDK does."""
+
+        async def awaiting(turn: Turn[Async]) -> None:
+            await turn.summary(await ask(await turn.summary_request()))
+
+        if isinstance(self._session, Async):
+            return awaiting(self)
+        self.summary(ask(self.summary_request()))
+        return None
 
     @route
     def snapshot(self) -> Call[Json]:

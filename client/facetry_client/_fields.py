@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 Object = Mapping[str, Any]
 Content = str | Sequence[Object]
-Variables = Mapping[str, str | int | float | bool]
+Variables = Mapping[str, str | int | float | bool | None]
 
 
 class Baseline(TypedDict, total=False):
@@ -14,6 +14,15 @@ class Baseline(TypedDict, total=False):
     variables: Variables | None
     system_prompt: str | None
     snippets: Sequence[str] | None
+
+
+class Prompt(Baseline, total=False):
+    platform: str | None
+
+
+class Source(TypedDict, total=False):
+    configuration: str | None
+    release: int | str | None
 
 
 class Target(TypedDict, total=False):
@@ -30,6 +39,7 @@ class Choices(Target, total=False):
     settings: Object | None
     tool_choice: str | None
     output_schema: Object | None
+    context: Sequence[Object] | None
     explain: bool
     strict: bool
 

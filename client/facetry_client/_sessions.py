@@ -6,7 +6,7 @@ and tells type checkers that the result is a value in one case and a coroutine i
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, overload
 
@@ -14,20 +14,40 @@ import httpx2
 from typing_extensions import TypeVar
 
 from facetry_client._calls import Attempts, Call, Outcome, Page
+from facetry_client._errors import FacetryError
+from facetry_client._last_good import LastGood
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 class Sync:
-    def __init__(self, retries: int, **options: Any) -> None:
+    def __init__(self, retries: int, last_good: LastGood | None, **options: Any) -> None:
         self.http = httpx2.Client(**options)
         self._retries = retries
+        self._last_good = last_good
 
     def one(self, call: Call[Any]) -> Any:
-        return _bind(self._send(call, call.answer), self)
+        return self._answer(call, call.answer, lambda: _bind(self._send(call, call.answer), self))
 
     def each(self, call: Call[Any]) -> Iterator[Any]:
+        if call.is_kept and self._last_good:
+            # All pages at once, so that a list is never half fresh and half stale.
+            yield from self._answer(call, _list_of(call), lambda: list(self._items(call)))
+        else:
+            yield from self._items(call)
+
+    def _answer(self, call: Call[Any], kind: Any, fetch: Callable[[], Any]) -> Any:
+        if not (call.is_kept and self._last_good):
+            return fetch()
+        try:
+            answer = fetch()
+        except FacetryError as error:
+            return self._last_good.instead_of(error, call, kind)
+        self._last_good.keep(call, kind, answer)
+        return answer
+
+    def _items(self, call: Call[Any]) -> Iterator[Any]:
         while True:
             page = self._send(call, _page_of(call))
             yield from (_bind(value, self) for value in page.results)
@@ -49,14 +69,36 @@ class Sync:
 
 
 class Async:
-    def __init__(self, retries: int, **options: Any) -> None:
+    def __init__(self, retries: int, last_good: LastGood | None, **options: Any) -> None:
         self.http = httpx2.AsyncClient(**options)
         self._retries = retries
+        self._last_good = last_good
 
     async def one(self, call: Call[Any]) -> Any:
-        return _bind(await self._send(call, call.answer), self)
+        return _bind(await self._answer(call, call.answer, self._send(call, call.answer)), self)
 
     async def each(self, call: Call[Any]) -> AsyncIterator[Any]:
+        if call.is_kept and self._last_good:
+            for item in await self._answer(call, _list_of(call), self._all(call)):
+                yield item
+        else:
+            async for item in self._items(call):
+                yield item
+
+    async def _answer(self, call: Call[Any], kind: Any, fetching: Awaitable[Any]) -> Any:
+        if not (call.is_kept and self._last_good):
+            return await fetching
+        try:
+            answer = await fetching
+        except FacetryError as error:
+            return await asyncio.to_thread(self._last_good.instead_of, error, call, kind)
+        await asyncio.to_thread(self._last_good.keep, call, kind, answer)
+        return answer
+
+    async def _all(self, call: Call[Any]) -> list[Any]:
+        return [item async for item in self._items(call)]
+
+    async def _items(self, call: Call[Any]) -> AsyncIterator[Any]:
         while True:
             page = await self._send(call, _page_of(call))
             for value in page.results:
@@ -97,6 +139,10 @@ def _bind(value: Any, session: Sync | Async) -> Any:
 
 def _page_of(call: Call[Any]) -> Any:
     return Page[call.answer]  # type: ignore[name-defined]
+
+
+def _list_of(call: Call[Any]) -> Any:
+    return list[call.answer]  # type: ignore[name-defined]
 
 
 class _Method(Generic[P, T]):

@@ -56,6 +56,9 @@ class Report:
     snippets: list[SentSnippet]
     warnings: list[Notice]
     parts: list[Part] | None = None
+    cleared_results: int = 0
+    dropped_steps: int = 0
+    summary_due: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,12 +98,20 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Citation:
+    url: str | None
+    title: str | None
+    text: str | None
+
+
+@dataclass(frozen=True)
 class Step:
     text: str
     tool_calls: list[ToolCall]
     finish: str
     usage: Usage | None
     results: list[ToolResult]
+    citations: list[Citation] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -137,6 +148,22 @@ class File:
 class Sections:
     text: str
     warnings: list[Notice]
+    stale: bool = False  # a copy from `last_good`
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    examples: list[dict[str, str]]
+    tools: list[Json]
+    output_schema: Json | None
+    settings: Json
+    format: str
+    model: str
+    release: int | None
+    bundle: str
+    warnings: list[Notice]
+    stale: bool = False
 
 
 @dataclass(frozen=True)
@@ -158,6 +185,12 @@ class Snippet(Record):
     tags: list[str]
     text: str
     metadata: Json
+    variant_of: str = ""
+    when: Json = field(default_factory=dict)
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+    examples: list[dict[str, str]] = field(default_factory=list)
+    stale: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 Json = dict[str, Any]
+
+# The SDKs' `stream` helpers yield these besides the provider's own events, which they repeat.
+_HELPERS = (
+    *("text", "citation", "thinking", "signature", "input_json", "compaction"),
+    *("content", "refusal", "tool_calls", "logprobs"),
+)
 
 
 def gemini_arguments(format: str | None, model: str | None, request: Json | None) -> Json:
@@ -25,8 +31,6 @@ def response_json(response: Any) -> Json:
     """The provider's JSON, from whatever its SDK returned."""
     if isinstance(response, Mapping):
         return dict(response)
-    if isinstance(response, list | tuple):
-        return _gemini_stream(map(response_json, response))
     if hasattr(response, "to_json_dict"):
         return _gemini(response.to_json_dict())
     if hasattr(response, "model_dump"):
@@ -38,7 +42,7 @@ def response_json(response: Any) -> Json:
         return dict(raw.json())
     raise TypeError(
         f"A {type(response).__name__} is not a provider's response. "
-        "Pass a stream's final message, the list of Gemini's chunks, or `text=`."
+        "Pass a response, a list of what its stream yielded, or `text=`."
     )
 
 
@@ -48,26 +52,20 @@ def _gemini(dump: Json) -> Json:
     return json.loads(body) if body and not dump else dump
 
 
-def _gemini_stream(chunks: Iterable[Json]) -> Json:
-    """Gemini's SDK has no final message. Parts add up, and other fields are the last chunk's."""
-    whole: Json = {}
-    candidate: Json = {}
-    parts: list[Json] = []
-    for chunk in chunks:
-        whole |= chunk
-        for first in chunk.get("candidates", [])[:1]:
-            candidate |= first
-            for part in first.get("content", {}).get("parts", []):
-                if parts and _continues(parts[-1], part):
-                    parts[-1] = part | {"text": parts[-1]["text"] + part["text"]}
-                else:
-                    parts.append(part)
-    if candidate:
-        whole["candidates"] = [candidate | {"content": {"role": "model", "parts": parts}}]
-    return whole
+def is_stream(response: Any) -> TypeGuard[Iterable[object]]:
+    """A pydantic model can be iterated too, and so can some raw responses."""
+    is_whole = any(hasattr(response, name) for name in ("model_dump", "status_code"))
+    return isinstance(response, Iterable) and not (is_whole or isinstance(response, Mapping | str))
 
 
-def _continues(before: Json, part: Json) -> bool:
-    """Plain text only: a signature holds for exactly the part that carries it."""
-    are_text = all("text" in p and p.keys() <= {"text", "thought"} for p in (before, part))
-    return are_text and bool(before.get("thought")) == bool(part.get("thought"))
+def events_json(events: Iterable[Any]) -> list[Json]:
+    """The provider's own events, without the snapshots that would make their size quadratic."""
+    found = []
+    for event in events:
+        kind = getattr(event, "type", None) or ""
+        if kind == "chunk":
+            found.append(response_json(event.chunk))
+        elif kind.partition(".")[0] not in _HELPERS:
+            whole = response_json(event)
+            found.append({key: value for key, value in whole.items() if key != "snapshot"})
+    return found

@@ -3,9 +3,11 @@
 import asyncio
 import json
 import pickle
+import shutil
 import threading
 import time
 import uuid
+from dataclasses import replace
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -14,6 +16,8 @@ import pytest
 from facetry_client import AsyncFacetry, Facetry, FacetryError, _sessions
 
 from tests.postgresql import free_port
+
+pytestmark = pytest.mark.servers
 
 LOST, STALLED = "the answer is lost", "the answer never comes"
 
@@ -181,3 +185,76 @@ def test_paging_stays_on_the_clients_own_server(demo, flaky, proxy):
 
     assert [snippet.identifier for snippet in snippets] == ["persona-sage"]
     assert proxy.seen[1].path == "/api/v1/snippets/?tag=persona&offset=1"
+
+
+DOWN = refusal(503, "unavailable", "1")
+READS = {
+    "prompt": lambda facetry: facetry.prompt("bot", variables={"language": "de"}),
+    "sections": lambda facetry: facetry.sections([{"tag": "friendly"}], configuration="bot"),
+    "snippet": lambda facetry: facetry.snippets.get("persona-nova"),
+    "snippets": lambda facetry: list(facetry.snippets.list(tag="persona"))[-1],
+}
+
+
+@pytest.fixture
+def keeping(demo, proxy, tmp_path):
+    """Makes a client anew, as a service that has restarted would."""
+    return lambda key=demo.key: Facetry(proxy.url, key, retries=0, last_good=tmp_path / "copies")
+
+
+@pytest.mark.parametrize("outage", [DOWN, LOST, (502, {}, "<html>Bad gateway</html>")])
+@pytest.mark.parametrize("read", READS.values(), ids=READS)
+def test_the_last_good_answer_is_returned_only_during_an_outage(keeping, proxy, read, outage):
+    fresh = read(keeping())
+    proxy.faults.append(outage)
+
+    assert not fresh.stale
+    assert read(keeping()) == replace(fresh, stale=True)
+    assert read(keeping()) == fresh
+
+
+def test_a_copy_serves_only_its_own_key_and_arguments(keeping, proxy, demo, tmp_path):
+    keeping().prompt("bot", variables={"language": "de"})
+    proxy.faults += [DOWN] * 3
+
+    for client, language in [(keeping(), "fr"), (keeping("another-key"), "de")]:
+        with pytest.raises(FacetryError, match="unavailable"):
+            client.prompt("bot", variables={"language": language})
+    assert keeping().prompt("bot", variables={"language": "de"}).stale
+    assert demo.key not in "".join(f"{p} {p.read_text()}" for p in tmp_path.rglob("*.json"))
+
+
+@pytest.mark.parametrize(("status", "code"), [(404, "not_found"), (401, "unauthenticated")])
+def test_an_outage_never_brings_back_what_was_refused(keeping, proxy, status, code):
+    keeping().snippets.get("persona-nova")
+    proxy.faults += [refusal(status, code, "0"), DOWN]
+
+    for expected in (code, "unavailable"):
+        with pytest.raises(FacetryError, match=expected):
+            keeping().snippets.get("persona-nova")
+
+
+def test_a_damaged_copy_or_folder_changes_no_answer(keeping, proxy, tmp_path):
+    keeping().prompt("bot")
+    [copy] = tmp_path.rglob("*.json")
+    copy.write_text('{"system": "Cut o')
+    proxy.faults.append(DOWN)
+    with pytest.raises(FacetryError, match="unavailable"):
+        keeping().prompt("bot")
+
+    shutil.rmtree(tmp_path / "copies")
+    (tmp_path / "copies").touch()
+    assert not keeping().prompt("bot").stale
+
+
+def test_the_async_client_shares_the_copies(keeping, demo, proxy, tmp_path):
+    async def read():
+        folder = tmp_path / "copies"
+        async with AsyncFacetry(proxy.url, demo.key, retries=0, last_good=folder) as client:
+            return [await client.prompt("bot"), *[s async for s in client.snippets.list()]]
+
+    fresh = asyncio.run(read())
+    proxy.faults += [DOWN] * 3
+
+    assert asyncio.run(read()) == [replace(answer, stale=True) for answer in fresh]
+    assert keeping().prompt("bot").stale

@@ -12,6 +12,8 @@ from facetry_client import AsyncFacetry, Facetry, FacetryError, _fields
 
 from tests.deployments import ROOT
 
+pytestmark = pytest.mark.servers
+
 TRANSLATE = {"identifier": "translate", "args": {"language": "French"}}
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.vendors.replies import Call, Thought
 
+pytestmark = pytest.mark.servers
+
 MODELS = {
     "anthropic": "claude-sonnet-5",
     "gemini": "gemini-3-pro",
@@ -43,8 +45,26 @@ def streamed(vendors, turn):
         return getattr(stream, f"get_final_{name}")()
 
 
+def stream_itself(vendors, turn):
+    if turn.format == "gemini":
+        return vendors.gemini.models.generate_content_stream(**turn.gemini_arguments)
+    usage = (
+        {"stream_options": {"include_usage": True}}
+        if "chat" in turn.format or "compatible" in turn.format
+        else {}
+    )
+    return api(vendors, turn.format).create(**turn.request, **usage, stream=True)
+
+
+def helpers_events(vendors, turn):
+    if turn.format == "gemini":
+        return [chunk.to_json_dict() for chunk in stream_itself(vendors, turn)]
+    with api(vendors, turn.format).stream(**turn.request) as stream:
+        return list(stream)
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("send", [parsed, raw, streamed])
+@pytest.mark.parametrize("send", [parsed, raw, streamed, stream_itself, helpers_events])
 @pytest.mark.parametrize("format", MODELS)
 def test_an_sdks_response_gives_the_same_next_request_as_its_json(facetry, vendors, format, send):
     def answered(turn, response):
@@ -86,9 +106,8 @@ def test_what_is_no_response_is_refused_with_advice(facetry, vendors):
 
     with pytest.raises(TypeError, match=r"A str is not a provider's response.*`text=`"):
         turn.reply("Hello")
-    stream = vendors.anthropic.messages.create(**turn.request, stream=True)
-    with stream, pytest.raises(TypeError, match="final message"):
-        turn.reply(stream)
+    with pytest.raises(TypeError, match="a list of what its stream yielded"):
+        turn.reply(vendors.anthropic.messages.stream(**turn.request))
     with pytest.raises(ValueError, match="in the format 'anthropic'"):
         _ = turn.gemini_arguments
 
@@ -107,3 +126,14 @@ def test_a_tool_loop_needs_no_more_than_the_sdks_own_call(facetry, vendors):
             )
 
     assert (turn.status, turn.text, turn.step) == ("complete", "On its way.", 2)
+
+
+def test_one_call_has_a_branch_summed_up(facetry, vendors):
+    turn = facetry.conversations.create("bot").turn("I am allergic to latex.").reply(text="Noted.")
+    vendors.will_say("The customer is allergic to latex.")
+
+    turn.summarize(lambda asked: vendors.anthropic.messages.create(**asked.request))
+
+    [asked] = vendors.received
+    assert "Noted." in str(asked["messages"][-2])
+    assert "all that we promised" in str(asked["messages"][-1])
