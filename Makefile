@@ -6,20 +6,26 @@ PYTHON ?= $(shell for python in python3 python3.11 python3.12 python3.13 python3
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+SLOW := browser or fuzzing or servers
 
-.PHONY: run test test-postgresql test-live bench schema lint constraints
+.PHONY: run test test-all test-postgresql test-live bench schema lint constraints
 
 # Serves the example library, and prints a login, a key and a request to try.
 run: $(VENV)/.run
 	@$(BIN)/facetry demo --port $(PORT)
 
-# Runs on SQLite unless DATABASE_URL is set. ARGS go to pytest.
+# The quick tests, on every core. On SQLite unless DATABASE_URL is set. ARGS go to pytest.
 test: $(VENV)/.test
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m 'not ($(SLOW))' $(ARGS)
 
-# The same on a throwaway cluster. Needs PostgreSQL's server programs.
+# Also those that drive a browser, fuzz, or start real servers.
+test-all: $(VENV)/.test
+	$(PYTEST) $(ARGS)
+
+# Those that depend on the database, on a throwaway cluster. Needs PostgreSQL's server programs.
 test-postgresql: $(VENV)/.test
-	$(BIN)/python -m tests.postgresql $(MAKE) test
+	$(BIN)/python -m tests.postgresql $(PYTEST) -m postgresql $(ARGS)
 
 # Holds a chat with a real model, and checks that its cache is hit. docs/caching.md explains it.
 test-live: $(VENV)/.test

@@ -11,6 +11,8 @@ from tests.deployments import ROOT
 from tests.docs.pages import run_page
 from tests.vendors.replies import Call
 
+pytestmark = pytest.mark.servers
+
 API = (ROOT / "docs/api.md").read_text()
 
 
@@ -30,7 +32,8 @@ def test_the_tutorial_runs(demo, vendors, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/api.md", "docs/client.md", "client/README.md", "examples/README.md"]
+    "page",
+    ["docs/api.md", "docs/client.md", "docs/outages.md", "client/README.md", "examples/README.md"],
 )
 def test_a_page_runs(page, demo, vendors, tmp_path):
     assert "".join(run_page(page, demo, vendors, tmp_path))

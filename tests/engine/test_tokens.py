@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.tokens import Pairs, image_tokens, pdf_tokens, text_tokens
+from engine.tokens import image_tokens, pdf_tokens, text_tokens
 
 SAMPLES = tomllib.loads(Path(__file__).with_name("token_samples.toml").read_text("utf-8"))
 PROSE = [name for name in SAMPLES if name.startswith("English") and "upper case" not in name]
@@ -42,9 +42,8 @@ def test_any_text_costs_between_one_token_and_its_bytes(text):
     assert 1 <= text_tokens(text) <= len(text.encode("utf-8", "surrogatepass"))
 
 
-def test_a_pair_is_priced_by_row_then_column_with_both_ends():
-    pairs = Pairs({b"": "0 1 2", b"a": "3 4 5", b"b": "6 7 8"})
-    assert list(pairs.cells(b"abba").translate(pairs.prices)) == [1, 5, 8, 7, 3]
+def test_the_order_of_letters_counts_and_not_only_their_number():
+    assert text_tokens("the " * 1000) < text_tokens("hte " * 1000)
 
 
 @pytest.mark.parametrize(

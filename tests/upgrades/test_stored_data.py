@@ -10,6 +10,8 @@ import pytest
 from tests.deployments import Deployment
 from tests.upgrades import record
 
+pytestmark = pytest.mark.servers
+
 VERSIONS = sorted(path.parent for path in record.HERE.glob("*/expected.json"))
 each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 

@@ -71,9 +71,12 @@ def test_an_operation_is_described_and_its_example_works(name, operator, world):
 
 
 def test_every_example_fits_its_schema():
-    for schema in COMPONENTS.values():
-        for example in schema.get("examples", []):
-            validate(example, schema)
+    examples = {name: schema for name, schema in COMPONENTS.items() if "examples" in schema}
+
+    assert examples.keys() >= {"ComposeRequest", "Composition", "Snippet"}
+    for schema in examples.values():
+        [example] = schema["examples"]
+        validate(example, schema)
 
 
 @pytest.mark.parametrize("kind", ["snippets", "facets", "assistants", "configurations"])
@@ -107,7 +110,9 @@ def test_answers_hold_no_field_that_the_schema_lacks(world):
 
 
 def test_the_schema_and_the_reference_name_every_warning():
-    source = "".join(path.read_text() for path in (ROOT / "composition").rglob("*.py"))
+    packages = ("engine", "composition", "conversations", "relay")
+    sources = [path for package in packages for path in (ROOT / package).rglob("*.py")]
+    source = "".join(path.read_text() for path in sources)
     raised = set(re.findall(r'Notice\(\s*"(\w+)"', source))
     reference = (ROOT / "docs/api.md").read_text()
 
