@@ -1,5 +1,5 @@
 # The support desk of Larkspur, an imaginary bicycle shop. `facetry demo` loads it.
-version: 1
+version: 2
 
 snippets:
   # Personas. A voice interface reads `metadata.voice` from the report.
@@ -29,6 +29,12 @@ snippets:
     tags: tone_of_voice, precise
     text: Be exact. Give part numbers, and torques in Nm. Leave out pleasantries.
     sorting: 10
+  # A variant. It takes the place of its base where the variable `language` is "de".
+  - identifier: tone-friendly-de
+    name: Ton
+    variant_of: tone-friendly
+    when: {language: de}
+    text: Antworte auf Deutsch, freundlich und kurz. Entschuldige dich höchstens einmal.
 
   # Audiences.
   - identifier: audience-customers
@@ -60,6 +66,27 @@ snippets:
       {"queue": "delivery", "urgent": false, "summary": "Parcel is four days late"}
       The queues are {{queues}}.
     sorting: 10
+
+  # Examples are sent as messages, ahead of the chat.
+  - identifier: triage-examples
+    name: Triage examples
+    tags: ticket
+    examples:
+      - user: I was charged twice for my saddle.
+        assistant: '{"queue": "billing", "urgent": false, "summary": "Charged twice for a saddle"}'
+    sorting: 20
+
+  # `bot` has this one between its dates, and the next one where a caller forces it.
+  - identifier: winter-sale
+    name: Winter sale
+    tags: notices
+    text: All lights are a third off.
+    starts_at: 2027-01-02T08:00:00+01:00
+    ends_at: 2027-01-16T00:00:00+01:00
+  - identifier: club-invitation
+    name: Riders' club
+    tags: campaign
+    text: Invite the customer to the riders' club, once.
 
   # Hidden, so it is never sent. Unhide it, and `support` has it in the next request.
   - identifier: notice-winter-closure
@@ -132,12 +159,29 @@ configurations:
     description: The web chat and the email desk.
     format: anthropic
     model: claude-sonnet-5
+    provider: anthropic
     context_window: 200000
     system_prompt: You help customers of {{company}}.
     snippet_tags: support_persona, friendly, customers
     variables: {company: Larkspur Cycles}
     facets: [explain_reminders, email_house_rules, order_lookup, web_search, diagnose, translate, rewrite]
     settings: {max_output_tokens: 1024}
+  - identifier: bot
+    name: An existing bot
+    description: Ready for the relay. The bot's own system message follows the snippets.
+    format: anthropic
+    model: claude-sonnet-5
+    provider: anthropic
+    fallbacks: [{provider: openai, format: openai-responses, model: gpt-5.6, context_window: 400000}]
+    context_window: 200000
+    caller_system: append
+    system_prompt: You help customers of {{company}}.
+    snippet_tags: support_persona, friendly, customers, notices
+    offered_tags: campaign
+    variables: {company: Larkspur Cycles}
+    facets: [explain_reminders, diagnose, translate]
+    tools: [{name: order_status, description: "Finds an order at {{company}} by its number."}]
+    summary_prompt: Note all that the customer told us and all that we promised.
   - identifier: workshop
     name: Workshop advice
     description: Repair help for dealers.
@@ -152,8 +196,13 @@ configurations:
     name: Ticket triage
     description: Sorts incoming mail into queues, one stateless request each.
     format: gemini
-    model: gemini-2.5-flash
+    model: gemini-3.6-flash
+    provider: gemini
     system_prompt: You sort the messages that reach the support desk of {{company}}.
     snippet_tags: ticket
     variables: {company: Larkspur Cycles, queues: "billing, delivery, repairs and other"}
-    settings: {max_output_tokens: 512, temperature: 0, reasoning_effort: none}
+    settings: {max_output_tokens: 512, reasoning_effort: minimal}
+    output_schema:
+      type: object
+      properties: {queue: {type: string}, urgent: {type: boolean}, summary: {type: string}}
+      required: [queue, urgent, summary]

@@ -198,6 +198,17 @@ examples:
     size: 48213
     user: u42
     created_at: *time
+  Prompt:
+    system: You help customers of Larkspur Cycles.
+    examples: []
+    tools: [{name: order_status, description: Finds an order at Larkspur Cycles by its number.}]
+    output_schema: null
+    settings: {max_output_tokens: 4096}
+    format: anthropic
+    model: claude-sonnet-5
+    release: null
+    bundle: 008b54cf4fbe
+    warnings: []
   SectionsText:
     text: "TONE:\nBe warm and brief. Apologise at most once."
     warnings: []
@@ -211,6 +222,11 @@ examples:
     is_active: true
     hidden: false
     sorting: 0
+    variant_of: ""
+    when: {}
+    starts_at: null
+    ends_at: null
+    examples: []
     updated_at: *time
   Tag: {tag: persona, snippets: 2, configurations: 0}
   Facet:
@@ -237,7 +253,13 @@ examples:
     picker: [*entry]
     updated_at: *time
   Release: &release
-    {number: 1, bundle: 008b54cf4fbe, labels: [production], note: "", by: null, created_at: *time}
+    number: 1
+    bundle: 008b54cf4fbe
+    labels: [production]
+    note: ""
+    by: null
+    created_at: *time
+    approved_at: null
   ReleaseDetail: {<<: *release, picker: [*entry]}
   Label: {name: production, release: 1}
   Rebase: {configuration: support, created_at: *time}

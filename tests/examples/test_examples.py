@@ -1,6 +1,7 @@
 """Each example as its reader would run it, against a real server and the providers' mock."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,8 @@ import pytest
 
 from tests.deployments import ROOT
 from tests.vendors.replies import Call, Thought, reply_to
+
+pytestmark = pytest.mark.servers
 
 
 @pytest.fixture
@@ -77,3 +80,33 @@ def test_the_terminal_chat_switches_facets_edits_and_regenerates(example, vendor
     assert later[0].steps[0].results[0].is_error
     for text in ("Facets: diagnose order_lookup", "/edit is not possible", "invalid:", "dignose"):
         assert text in shown
+
+
+def test_the_retrieval_chat_sends_each_passage_with_its_own_turn_only(example, vendors):
+    vendors.will_say("Every 200 km.")
+    vendors.will_say("4 bar.")
+
+    shown = example("retrieval_chat.py", typed="When does a chain need oil?\nAnd my tyres?\n")
+
+    assert shown == "Every 200 km.\n4 bar.\n"
+    passages = ("Oil the chain", "Touring tyres")
+    assert [[text in str(request) for text in passages] for request in vendors.received] == [
+        [True, False],
+        [False, True],
+    ]
+
+
+def test_the_long_agent_keeps_its_task_and_its_newest_result(example, vendors):
+    for page in range(1, 31):
+        vendors.will_say(Call("read_log", {"page": page}))
+    vendors.will_say("3,000 chains.")
+
+    shown = example("long_agent.py")
+
+    last = str(vendors.received[30])
+    assert re.fullmatch(r"31 steps, [12]\d results cleared\n3,000 chains.\n", shown)
+    assert [text in last for text in ("count the chains", "Repair 1-0", "Repair 30-0")] == [
+        True,
+        False,
+        True,
+    ]
