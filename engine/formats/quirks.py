@@ -23,6 +23,7 @@ class Quirks:
     thinking_budget: bool = False
     efforts_that_think: str = ""  # refused while thinking is off
     chat_tools: Literal["always", "without_reasoning", "without_effort"] = "always"
+    images: int = 0
     short_call_ids: bool = False
     needs_reasoning_content: bool = False
     refuses_other_keys: bool = False
@@ -88,7 +89,7 @@ _GEMINI: Table = (
 _COMPATIBLE: Table = (
     (
         r"(mis|mix|minis|magis|devs|codes|pix|vox)tral",
-        {"short_call_ids": True, "refuses_other_keys": True},
+        {"short_call_ids": True, "refuses_other_keys": True, "images": 8},
     ),
     (r"deepseek", {"needs_reasoning_content": True}),
     (r"gemini-[34]", {"needs_signature": True}),

@@ -6,8 +6,10 @@ from dataclasses import replace
 from engine import limits
 from engine.blocks import join
 from engine.choices import Tool
+from engine.fit import Limits
 from engine.formats import anthropic, chat, gemini, openai_responses
 from engine.formats.base import Format, Json
+from engine.formats.quirks import quirks_of
 from engine.formats.reading import Node, error_in
 from engine.formats.tool_names import ToolNames
 from engine.parts import Reply
@@ -46,6 +48,12 @@ def read_reply(
     names = ToolNames(tools)
     calls = (replace(c, id=call_id(c.id), name=names.declared(c.name)) for c in reply.calls)
     return replace(reply, calls=tuple(calls))
+
+
+def limits_of(format: str, model: str, context_window: int) -> Limits:
+    """A request's limits. `model` is the one whose rules apply."""
+    of_format, images = FORMATS[format].limits(context_window), quirks_of(format, model).images
+    return of_format._replace(images=images, images_if_wide=images) if images else of_format
 
 
 def readable_reasoning(reply: Reply) -> str:
