@@ -1,17 +1,23 @@
 """Composing a request from what the caller sends, storing nothing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from composition import files
 from composition.planning import Planner
 from composition.schemas.fields import ComposeBody
 from composition.schemas.messages import read_messages
+from engine import pipeline
 from engine.baseline import Setup
 from engine.choices import Choices
 from engine.inputs import Input
-from engine.pipeline import Composition, Job, compose_stateless
+from engine.job import Job
+from engine.parts import Notice
+from engine.pipeline import Composition
+from engine.placement import NOTHING_CARRIED, place
 from engine.problems import Problem
 from engine.sequence import History
+from engine.stateless_cut import with_derived_cut
 from engine.transcript import Transcript
 from engine.turns import Turn
 from foundation.callers import Caller
@@ -22,18 +28,56 @@ _NO_INPUT = Input()
 
 def compose(body: ComposeBody, caller: Caller | None = None) -> Composition:
     """Without a caller, as on the command line, every configuration may be used."""
+    return pipeline.compose(job(body, caller))
+
+
+def job(body: ComposeBody, caller: Caller | None = None) -> Job:
     if caller:
         caller.require(body.configuration)
     system_messages, transcript = read_messages(body.messages or ())
     setup = body.setup(Setup(system_messages=system_messages))
     planner = Planner.of(caller, body.configuration, setup)
     planner.library.require_assistant(setup.assistant)
-    *history, current = _turns(body, transcript, caller.account_id if caller else None)
-    plan, current = planner.plan(current, body.choices(_NO_CHOICES, planner.in_force.bundle))
-    return compose_stateless(Job(plan, current, History(history), plan.choices.target))
+    turns = _turns(body, transcript, caller)
+    inherited = Choices(facets) if (facets := selection(turns)) else _NO_CHOICES
+    return job_of(planner, turns, body.choices(inherited, planner.in_force.bundle))
 
 
-def _turns(body: ComposeBody, transcript: Transcript, account_id: int | None) -> list[Turn]:
+def job_of(
+    planner: Planner,
+    turns: Sequence[Turn],
+    choices: Choices,
+    notices: Sequence[Notice] = (),
+    end_user: str = "",
+) -> Job:
+    """The job for the last of a chat's turns, at the cut that the chat has reached."""
+    history = with_directives(planner, turns[:-1], choices)
+    before = history[-1].carried if history else NOTHING_CARRIED
+    plan, current = planner.plan(turns[-1], choices, None, before)
+    whole = Job.of(plan, current, History(history), notices=notices, end_user=end_user)
+    return with_derived_cut(whole)
+
+
+def selection(turns: Sequence[Turn]) -> tuple[str, ...]:
+    """The facets that the messages themselves have selected by the last of these turns."""
+    return next((t.input.facets for t in reversed(turns) if t.input.facets is not None), ())
+
+
+def with_directives(planner: Planner, turns: Sequence[Turn], choices: Choices) -> list[Turn]:
+    """The turns with the directives that a stored chat would hold for their messages' facets."""
+    placed: list[Turn] = []
+    carried = NOTHING_CARRIED
+    for turn in turns:
+        if (facets := turn.input.facets) is not None and set(facets) != carried.facets.keys():
+            own = replace(choices, facets=facets, action=None)
+            boundary = place(planner.in_force, own, planner.setup.variables, carried)
+            carried = boundary.carried
+            turn = replace(turn, directives=turn.directives + boundary.directives)
+        placed.append(turn if carried is NOTHING_CARRIED else replace(turn, carried=carried))
+    return placed
+
+
+def _turns(body: ComposeBody, transcript: Transcript, caller: Caller | None) -> list[Turn]:
     if body.has_input or not body.messages:
         given = body.input(_NO_INPUT)
         # Without `content`, task results and files go with the user message that ends the chat.
@@ -41,8 +85,10 @@ def _turns(body: ComposeBody, transcript: Transcript, account_id: int | None) ->
         if given.content is not None or not ends_with_user:
             transcript.user(given.content)
         *history, last = transcript.turns()
-        given = replace(given, content=last.input.content)
-        return [*history, replace(last, input=given, files=files.load_own(given.files, account_id))]
+        given = replace(last.input, task_results=given.task_results, files=given.files)
+        owner = (caller.account_id, caller.configurations) if caller else (None, None)
+        attached = files.load_own(given.files, *owner)
+        return [*history, replace(last, input=given, files=attached)]
     turns = transcript.turns()
     last_index = len(body.messages) - 1
     if not turns or turns[-1].input.is_blank:

@@ -33,6 +33,9 @@ class Conversation(models.Model):
     erasures = models.PositiveIntegerField(
         default=0, help_text="Counts files erased from under it, which outdates cached turns."
     )
+    summary_count = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="How many summaries it has had, erased ones included."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     active_at = models.DateTimeField("last active", default=timezone.now)
 
@@ -64,6 +67,9 @@ class Turn(models.Model):
     )
     number = models.PositiveIntegerField(help_text="Its place in the order of creation.")
     depth = models.PositiveIntegerField(help_text="How many ancestors it has.")
+    milestone = models.PositiveIntegerField(
+        null=True, help_text="The number of a distant ancestor, which shortens a walk up a branch."
+    )
     bundle = models.ForeignKey(
         StoredBundle, on_delete=models.PROTECT, related_name="+", db_index=False
     )
@@ -106,8 +112,29 @@ class Step(models.Model):
         return f"Step {self.number}"
 
 
+class Summary(models.Model):
+    """A model's summary of a branch, from its root through a turn."""
+
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.CASCADE, related_name="summaries", db_index=False
+    )
+    turn = models.ForeignKey(Turn, on_delete=models.DO_NOTHING, related_name="+")
+    number = models.PositiveIntegerField(help_text="Its place in the order of creation.")
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "number"], name="summary_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"Summary {self.number}"
+
+
 class SharedValue(models.Model):
-    """A value that many turns refer to by digest, such as a baseline or a list of tools."""
+    """A value that many turns refer to by digest, such as a baseline, or one that is large."""
 
     conversation = models.ForeignKey(
         Conversation, on_delete=models.CASCADE, related_name="+", db_index=False

@@ -1,14 +1,13 @@
-"""Fit: how many of the oldest turns a request leaves out."""
+"""Measures: what parts count against the window and a format's limits, and whether they fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import add, sub
 from typing import NamedTuple
 
-from engine.parts import Media, Part, Reply, Result
+from engine.parts import Media, Part, Result
 
 WIDE_PIXELS = 2000
-SHARE_AFTER_CUT = 0.6
 _BYTES_PER_TOKEN = 8  # generous for text, JSON escapes included
 _CORRECTION_BOUNDS = (0.75, 2.0)
 
@@ -113,39 +112,8 @@ class Room:
     correction: Correction
 
     def holds(self, earlier: Load, current: Load, share: float = 1.0) -> bool:
+        """Whether the current turn and all before it stay within that share of every limit."""
         tokens = self.correction.seen(earlier.tokens) + self.correction.new(current.tokens)
         if tokens > self.budget * share:
             return False
         return not self.limits.exceeded(earlier.plus(current), share)
-
-
-class Droppable(NamedTuple):
-    load: Load
-    carried_tokens: int  # what opens the kept history if this is the last turn dropped
-
-
-def turns_to_drop(room: Room, fixed: Load, turns: Sequence[Droppable], current: Load) -> int:
-    """For a request that is over budget: drops enough that the cut can then hold for a while."""
-    kept = Load.total([fixed, *(turn.load for turn in turns)])
-    for count, turn in enumerate(turns, 1):
-        kept = kept.minus(turn.load)
-        if room.holds(kept.plus(Load(turn.carried_tokens)), current, SHARE_AFTER_CUT):
-            return count
-    return len(turns)
-
-
-def derived_cut(room: Room, fixed: Load, turns: Sequence[Sequence[Part]]) -> int:
-    """The cut that a stored conversation would have reached, one request at a time."""
-    loads: list[Load] = []
-    cut, kept = 0, fixed
-    for parts in turns:
-        current = Load()
-        for part in parts:
-            if isinstance(part, Reply) and not room.holds(kept, current):
-                while cut < len(loads) and not room.holds(kept, current, SHARE_AFTER_CUT):
-                    kept = kept.minus(loads[cut])
-                    cut += 1
-            current = current.plus(Load.of([part]))
-        loads.append(current)
-        kept = kept.plus(current)
-    return cut

@@ -1,173 +1,207 @@
 """The report on a request: its sizes, its warnings, and how much of the last one it repeats."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from engine.choices import Target
-from engine.fit import Correction
+from engine import jsontext, resolve
 from engine.formats.base import split
-from engine.parts import Notice, Reply, UserText
-from engine.plan import Plan
-from engine.resolve import ERASED
-from engine.sequence import Ordered
-from engine.turns import Turn
+from engine.job import Job
+from engine.parts import Notice, Part, UserText
+from engine.request_records import Previous, RequestRecord, Reuse
 
-
-class Reuse(NamedTuple):
-    reused: float
-    broken_by: str | None
-
-
-@dataclass(frozen=True)
-class RequestRecord:
-    """What is stored of a request: enough to rebuild it, and to compare the next one with it."""
-
-    target: Target
-    format: str
-    model: str
-    tools: str  # a digest
-    step: int  # how many replies the turn had
-    cut: int
-    prefix: str  # the digest that the reply's reasoning is bound to
-    estimate: int  # before correction
-    correction: Correction
-    length: int  # in parts
-    action_at: int | None
-    erasures: int = 0  # how often a file had been erased from the conversation
-    reuse: Reuse | None = None
-
-
-class Previous(NamedTuple):
-    """The request before this one on the branch."""
-
-    sent: RequestRecord
-    plan: Plan
-    same_turn: bool
+SHARE_FOR_SUMMARY = 0.8
+_GROUPS = ("baseline", "history", "current")  # in the order of `Ordered`
 
 
 class Sizes(NamedTuple):
-    """In tokens. `parts` is corrected so that it adds up to the groups."""
+    """In tokens, by the groups of the report."""
 
     groups: dict[str, int]
-    parts: list[int]
-    uncorrected: int
+    uncorrected: dict[str, int]
 
     @classmethod
-    def of(
-        cls, ordered: Ordered, tools: int, replayed: Sequence[Reply], correction: Correction
-    ) -> "Sizes":
-        reasoning = {id(r): r.native.reasoning_tokens for r in replayed if r.native}
-        baseline, history, current = (
-            [part.tokens + reasoning.get(id(part), 0) for part in group] for group in ordered
-        )
-        groups = {
-            "baseline": correction.seen(sum(baseline)),
-            "tools": correction.seen(tools),
-            "history": correction.seen(sum(history)),
-            "current": correction.new(sum(current)),
+    def of(cls, job: Job, reserved: int = 0) -> "Sizes":
+        before, own = job.reasoning_tokens
+        sizes = {
+            "baseline": job.fixed.tokens - job.tool_tokens,
+            "tools": job.tool_tokens,
+            "history": job.history.load.tokens + before,
+            "current": job.current.load.tokens + own + reserved,
         }
-        parts = [
-            *_scaled(baseline, groups["baseline"]),
-            *_scaled(history, groups["history"]),
-            *_scaled(current, groups["current"]),
-        ]
-        return cls(groups, parts, tools + sum(baseline) + sum(history) + sum(current))
+        groups = {name: job.correction.seen(tokens) for name, tokens in sizes.items()}
+        return cls(groups | {"current": job.correction.new(sizes["current"])}, sizes)
 
     @property
     def estimate(self) -> int:
         return sum(self.groups.values())
 
-
-def _scaled(sizes: list[int], total: int) -> list[int]:
-    raw = sum(sizes)
-    if raw == total:
+    def of_parts(self, job: Job) -> list[int]:
+        """Each part's size, corrected so that the parts add up to their groups."""
+        sizes: list[int] = []
+        for name, parts in zip(_GROUPS, job.ordered, strict=True):
+            ends = list(accumulate(_measured(job, parts), initial=0))
+            scaled = (end * self.groups[name] // (ends[-1] or 1) for end in ends)
+            sizes += [end - start for start, end in pairwise(scaled)]
         return sizes
-    ends = [end * total // raw for end in accumulate(sizes, initial=0)]
-    return [end - start for start, end in pairwise(ends)]
+
+    def of_start(self, job: Job, count: int) -> int:
+        """The size of the tools and of so many first parts. Only the parts behind are measured."""
+        tokens = self.groups["tools"]
+        for name, parts in zip(_GROUPS, job.ordered, strict=True):
+            if count > 0 and (whole := self.uncorrected[name]):
+                start = max(whole - sum(_measured(job, parts[count:])), 0)
+                tokens += start * self.groups[name] // whole
+            count -= len(parts)
+        return tokens
 
 
-def action_index(ordered: Ordered) -> int | None:
-    start = len(ordered.baseline) + len(ordered.history)
-    return next((i for i, part in enumerate(ordered.current, start) if part.kind == "action"), None)
+def _measured(job: Job, parts: Sequence[Part]) -> Iterable[int]:
+    return (part.tokens + job.reasoning.get(id(part), 0) for part in parts)
 
 
-def with_reuse(
-    sent: RequestRecord, previous: Previous, plan: Plan, ordered: Ordered, sizes: Sizes
-) -> RequestRecord:
-    cause, repeated = _first_break(sent, previous, plan, ordered)
-    tokens = 0 if repeated is None else sizes.groups["tools"] + sum(sizes.parts[:repeated])
-    return replace(sent, reuse=Reuse(round(tokens / (sizes.estimate or 1), 4), cause))
+def record(job: Job, sizes: Sizes) -> RequestRecord:
+    plan, history = job.plan, job.history
+    tools = jsontext.digest("".join(tool.json for tool in plan.tools).encode())
+    return RequestRecord(
+        target=plan.choices.target,
+        format=job.format,
+        model=job.model,
+        tools=tools,
+        step=len(job.turn.steps),
+        cut=history.cut,
+        prefix=job.written.prefix,
+        estimate=sum(sizes.uncorrected.values()),
+        correction=job.correction,
+        length=sum(map(len, job.ordered)),
+        action_at=_first_of_turn(job, "action") if plan.action else None,
+        erasures=job.erasures,
+        reuse=job.previous and _reuse(job, job.previous, tools, sizes),
+        context_at=_first_of_turn(job, "context") if plan.choices.context else None,
+        cached_under=job.written.cached_under,
+        notices=job.notices,
+        tokens=sizes.estimate,
+        budget=job.room.budget,
+        cleared_results=job.current.cleared + sum(p.cleared for p in history.passages),
+        dropped_steps=sum(count for _, count in history.cut.steps),
+        summary_due=_is_summary_due(job, sizes),
+    )
 
 
-def _first_break(
-    sent: RequestRecord, previous: Previous, plan: Plan, ordered: Ordered
-) -> tuple[str | None, int | None]:
-    """The cause, and how many parts are repeated. None if not even the tools, which come first."""
+def _is_summary_due(job: Job, sizes: Sizes) -> bool:
+    summaries = job.history.summaries
+    if summaries is None or summaries.is_fresh or job.asks_for_summary:
+        return False
+    is_full = sizes.estimate >= SHARE_FOR_SUMMARY * job.room.budget
+    return is_full and bool(job.plan.bundle.summary_prompt.strip())
+
+
+def _first_of_turn(job: Job, kind: str) -> int | None:
+    baseline, history, current = job.ordered
+    return _first(current, lambda part: part.kind == kind, len(baseline) + len(history))
+
+
+def _first(parts: Sequence[Part], is_it: Callable[[Part], bool], start: int = 0) -> int | None:
+    return next((index for index, part in enumerate(parts, start) if is_it(part)), None)
+
+
+def _reuse(job: Job, previous: Previous, tools: str, sizes: Sizes) -> Reuse:
     before = previous.sent
-    if (before.format, before.model) != (sent.format, sent.model):
-        return "format", None
-    if before.tools != sent.tools:
-        return "tools", None
+    if (before.format, before.model) != (job.format, job.model):
+        return Reuse(0.0, "format")
+    if before.tools != tools:
+        return Reuse(0.0, "tools")
+    breaks = list(_breaks(job, previous))
+    longer = len(job.plan.baseline_parts) - len(previous.plan.baseline_parts)
+    repeated = min((at for _, at in breaks), default=before.length + longer)
+    share = round(sizes.of_start(job, repeated) / (sizes.estimate or 1), 4)
+    return Reuse(share, breaks[0][0] if breaks else None)
+
+
+def _breaks(job: Job, previous: Previous) -> Iterable[tuple[str, int]]:
+    """Each cause for which the request does not extend the previous one, and the part it is at."""
+    before, plan = previous.sent, job.plan
     old, new = previous.plan.baseline_parts, plan.baseline_parts
+    longer = len(new) - len(old)
     if old != new and split(old) != split(new):
-        shared = enumerate(zip(old, new, strict=False))
-        same = next((i for i, (a, b) in shared if a != b), min(len(old), len(new)))
-        return "withdrawal" if previous.plan.baseline == plan.baseline else "rebase", same
-    cause, repeated = None, before.length
-    if before.cut != sent.cut:
-        cause, repeated = "trim", len(old)
-    elif before.action_at is not None and not previous.same_turn:
-        cause, repeated = "action", before.action_at
-    repeated += len(new) - len(old)
-    if before.erasures != sent.erasures and (erased := _first_erased(ordered)) is not None:
-        return "withdrawal", min(erased, repeated)
-    return cause, repeated
+        cause = "withdrawal" if previous.plan.baseline == plan.baseline else "rebase"
+        yield cause, _shared(old, new)
+        return
+    if before.erasures != job.erasures:
+        if before.cut.summary and not job.history.summary:
+            yield "withdrawal", len(new)
+        if (erased := _first(job.ordered.parts, _is_erased)) is not None:
+            yield "withdrawal", min(erased, before.length + longer)
+    if before.cached_under not in (None, job.written.cached_under):
+        yield "settings", sum(part.role == "system" for part in new)
+    if before.cut != job.history.cut:
+        yield "trim", _first_trimmed(job, before)
+    if before.action_at is not None and not previous.same_turn:
+        yield "action", before.action_at + longer
+    if not previous.same_turn or previous.plan.choices.context != plan.choices.context:
+        if before.context_at is not None:
+            yield "context", before.context_at + longer
+        elif previous.same_turn and (at := _first_of_turn(job, "context")) is not None:
+            yield "context", at
 
 
-def _first_erased(ordered: Ordered) -> int | None:
-    parts = enumerate(ordered.parts)
-    return next((i for i, p in parts if isinstance(p, UserText) and p.text == ERASED), None)
+def _is_erased(part: Part) -> bool:
+    return isinstance(part, UserText) and part.text == resolve.ERASED
 
 
-def history_notices(turns: Sequence[Turn], replayed: Sequence[Reply]) -> list[Notice]:
-    notices = []
-    if calls := [call for turn in turns for call in turn.unanswered]:
+def _first_trimmed(job: Job, before: RequestRecord) -> int:
+    old, new = before.cut, job.history.cut
+    opening = {(cut.turns, cut.summary, cut.omits_summary) for cut in (old, new)}
+    if len(opening) > 1:
+        return len(job.plan.baseline_parts)
+    uncut = replace(job, history=replace(job.history, cut=old))
+    return _shared(uncut.ordered.parts, job.ordered.parts)
+
+
+def _shared(old: Sequence[Part], new: Sequence[Part]) -> int:
+    """How many first parts are the same."""
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((i for i, (a, b) in pairs if a is not b and a != b), min(len(old), len(new)))
+
+
+def report(job: Job, sizes: Sizes, sent: RequestRecord) -> dict[str, Any]:
+    plan = job.plan
+    blocks = plan.baseline.kept_blocks(plan.withdrawn)
+    report = {
+        "bundle": plan.bundle.short_digest,
+        "release": plan.release,
+        "baseline_stale": plan.baseline_stale,
+        "dropped_turns": sent.cut.turns,
+        "cleared_results": sent.cleared_results,
+        "dropped_steps": sent.dropped_steps,
+        "summary_due": sent.summary_due,
+        "tokens": {"estimate": sizes.estimate, "budget": job.room.budget, **sizes.groups},
+        "prefix": sent.reuse and sent.reuse._asdict(),
+        "snippets": [{"identifier": b.identifier, "metadata": b.metadata} for b in blocks],
+        "warnings": [notice._asdict() for notice in dict.fromkeys(_notices(job, sent))],
+    }
+    if plan.choices.explain:
+        report["parts"] = [
+            {"kind": part.kind, "role": part.role, "source": part.source, "tokens": tokens}
+            for part, tokens in zip(job.ordered.parts, sizes.of_parts(job), strict=True)
+        ]
+    return report
+
+
+def _notices(job: Job, sent: RequestRecord) -> list[Notice]:
+    passages = [*job.history.passages, job.current]
+    notices = [*job.plan.notices, *sent.notices, *job.options[1], *job.written.notices]
+    notices += resolve.missing_files(job.plan.files)
+    notices += [notice for passage in passages for notice in passage.notices]
+    if calls := [call for passage in passages for call in passage.unanswered]:
         names = ", ".join(dict.fromkeys(call.name for call in calls[:20]))
         detail = f"Calls that were never answered are sent with an error result: {names}."
         notices.append(Notice("tool_call_interrupted", detail))
-    if dropped := sum(len(turn.reasonings) for turn in turns) - len(replayed):
+    if dropped := job.reasonings - len(job.reasoning):
         detail = (
             f"The reasoning of {dropped} earlier {'reply' if dropped == 1 else 'replies'} is left "
             f"out: it is valid only in its own format, behind exactly what preceded it."
         )
         notices.append(Notice("reasoning_dropped", detail))
     return notices
-
-
-def report(
-    plan: Plan,
-    ordered: Ordered,
-    sizes: Sizes,
-    sent: RequestRecord,
-    budget: int,
-    notices: Sequence[Notice],
-) -> dict[str, Any]:
-    blocks = plan.baseline.kept_blocks(plan.withdrawn)
-    report = {
-        "bundle": plan.bundle.short_digest,
-        "release": plan.release,
-        "baseline_stale": plan.baseline_stale,
-        "dropped_turns": sent.cut,
-        "tokens": {"estimate": sizes.estimate, "budget": budget, **sizes.groups},
-        "prefix": sent.reuse and sent.reuse._asdict(),
-        "snippets": [{"identifier": b.identifier, "metadata": b.metadata} for b in blocks],
-        "warnings": [notice._asdict() for notice in (*plan.notices, *notices)],
-    }
-    if plan.choices.explain:
-        report["parts"] = [
-            {"kind": part.kind, "role": part.role, "source": part.source, "tokens": tokens}
-            for part, tokens in zip(ordered.parts, sizes.parts, strict=True)
-        ]
-    return report

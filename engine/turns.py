@@ -1,15 +1,37 @@
 """A turn as a value, and the order of its parts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from engine import jsontext, resolve
-from engine.choices import Action
+from engine.choices import Action, ContextBlock
+from engine.cuts import UNTRIMMED, Trim
 from engine.fit import Load
 from engine.inputs import Input, Step
 from engine.lazy import cached_property
-from engine.parts import Call, File, Native, Part, Reply, Source, UserText
+from engine.parts import Call, Notice, Part, Reply, Result, Source, UserText
 from engine.placement import NOTHING_CARRIED, CarriedDirectives
+
+
+class Passage(NamedTuple):
+    """The parts that a request holds of one turn, and what its report says about them."""
+
+    parts: list[Part]
+    load: Load
+    cleared: int  # how many results are notes
+    reasonings: int  # how many replies have reasoning, whether or not it can be sent
+    unanswered: list[Call]
+    notices: list[Notice]
+
+
+class Results(NamedTuple):
+    """A step's results in call order, whole and cleared."""
+
+    step: Step
+    whole: list[Result]
+    notes: list[Result]
+    cleared: int  # how many of `notes` differ from the whole result
 
 
 @dataclass(frozen=True)
@@ -21,62 +43,107 @@ class Turn:
     reminders: tuple[UserText, ...] = ()  # system messages that followed an adopted input
     steps: tuple[Step, ...] = ()
     carried: CarriedDirectives = NOTHING_CARRIED
-    files: Mapping[str, File] = field(default_factory=dict)
+    files: resolve.Files = field(default_factory=dict)
     adopted: bool = False
+    tokens: int = 0  # of its replay, where that was measured before and holds no media
+    # Results by the number of their step. `replace` hands them on, so a tool loop resolves and
+    # measures each result once, however many requests send it.
+    resolved: dict[int, Results] = field(default_factory=dict, compare=False, repr=False)
 
-    def parts(self, action: Sequence[UserText] = ()) -> list[Part]:
-        parts: list[Part] = [
-            *self.directives,
-            *action,
-            *resolve.user_input(self.input, self.files, self.source),
-            *self.reminders,
-        ]
-        for step in self.steps:
-            parts.append(step.reply)
-            if step.reply.calls:
-                given = {result.id: result for result in step.results}
-                parts += [
-                    resolve.tool_result(call, given.get(call.id), self.source)
-                    for call in step.reply.calls
-                ]
-            parts += step.reminders
-        return parts
+    def current(
+        self, action: Sequence[UserText], context: Sequence[ContextBlock], trim: Trim = UNTRIMMED
+    ) -> Passage:
+        """The turn while it is under way."""
+        given = resolve.user_input(self.input, self.files, self.source, context)
+        return self._passage([*self.directives, *action, *given, *self.reminders], trim, [])
 
-    @cached_property
-    def replay(self) -> list[Part]:
-        """The turn as history, without its action.
+    def as_history(self, trim: Trim) -> Passage:
+        """The turn as later ones send it, without its action and its context.
 
-        An empty reply marks a request that was never answered, so that a format with strict
-        alternation can extend that request instead of rewriting its last message.
+        An empty reply stands where none is sent, so that a format with strict alternation can
+        extend the request that ended there instead of rewriting its last message.
         """
-        unanswered = not self.steps and not self.adopted
-        return [*self.parts(), Reply(source=self.source)] if unanswered else self.parts()
+        given = resolve.user_input(self.input, self.files, self.source)
+        lacks_reply = trim.dropped == len(self.steps) and bool(self.steps or not self.adopted)
+        ending: list[Part] = [Reply(source=self.source)] if lacks_reply else []
+        tokens = self.tokens if trim is UNTRIMMED else 0
+        return self._passage([*self.directives, *given, *self.reminders], trim, ending, tokens)
 
     @cached_property
-    def load(self) -> Load:
-        return Load.of(self.replay)
+    def replay(self) -> Passage:
+        """The whole turn as history."""
+        return self.as_history(UNTRIMMED)
 
     @cached_property
-    def reasonings(self) -> list[Native]:
-        natives = (step.reply.native for step in self.steps)
-        return [native for native in natives if native and native.has_reasoning]
+    def _trimmed(self) -> dict[Trim, Passage]:
+        return {}
 
-    @cached_property
-    def unanswered(self) -> list[Call]:
-        calls: list[Call] = []
-        for step in self.steps:
-            if len(step.results) < len(step.reply.calls):
-                answered = {result.id for result in step.results}
-                calls += [call for call in step.reply.calls if call.id not in answered]
-        return calls
+    def trimmed(self, trim: Trim) -> Passage:
+        """As `as_history`. The latest answer is kept, as a cut holds for many requests."""
+        passage = self._trimmed.get(trim)
+        if passage is None:
+            self._trimmed.clear()
+            passage = self._trimmed[trim] = self.as_history(trim)
+        return passage
+
+    def results(self, number: int) -> Results:
+        step, known = self.steps[number], self.resolved.get(number)
+        if known and known.step is step:
+            return known
+        given = {result.id: result for result in step.results}
+        whole = [resolve.tool_result(c, given.get(c.id), self.source) for c in step.reply.calls]
+        notes = [resolve.cleared(result) for result in whole]
+        cleared = sum(note is not result for note, result in zip(notes, whole, strict=True))
+        known = Results(step, whole, notes, cleared)
+        if not any(result.media for result in whole):  # which would stay in memory for too long
+            self.resolved[number] = known
+        return known
+
+    @property
+    def keeps_reminders(self) -> bool:
+        """Whether its reminders outlast their steps, as a snapshot's directives do."""
+        return self.carried.imported_count > 0
+
+    def _passage(
+        self, parts: list[Part], trim: Trim, ending: list[Part], tokens: int = 0
+    ) -> Passage:
+        dropped, (boundary, calls_cleared) = trim
+        cleared = reasonings = 0
+        unanswered: list[Call] = []
+        notices = [*self.input.notices]
+        if self.files:
+            notices += resolve.missing_files(self.files)
+        if dropped and self.keeps_reminders:
+            parts += [reminder for step in self.steps[:dropped] for reminder in step.reminders]
+        for number, step in enumerate(self.steps[dropped:], dropped):
+            reply = step.reply
+            parts.append(reply)
+            if reply.native and reply.native.has_reasoning:
+                reasonings += 1
+            if reply.calls:
+                results = self.results(number)
+                if number < boundary:
+                    parts += results.notes
+                    cleared += results.cleared
+                else:
+                    count = calls_cleared if number == boundary else 0
+                    parts += results.notes[:count] + results.whole[count:]
+                    cleared += sum(results.notes[i] is not results.whole[i] for i in range(count))
+                    notices += [notice for result in step.results for notice in result.notices]
+                if len(step.results) < len(reply.calls):
+                    answered = {result.id for result in step.results}
+                    unanswered += [call for call in reply.calls if call.id not in answered]
+            parts += step.reminders
+        parts += ending
+        load = Load(tokens) if tokens else Load.of(parts)
+        return Passage(parts, load, cleared, reasonings, unanswered, notices)
 
 
 class CallIds:
     """Gives every call on a branch an id of its own, once, so that no later cut changes it."""
 
-    def __init__(self, turns: Iterable[Turn] = ()) -> None:
-        replies = (step.reply for turn in turns for step in turn.steps)
-        self._taken = {call.alias or call.id for reply in replies for call in reply.calls}
+    def __init__(self, steps: Iterable[Step] = ()) -> None:
+        self._taken = {call.alias or call.id for step in steps for call in step.reply.calls}
 
     def claim(self, calls: Iterable[Call], place: str) -> tuple[Call, ...]:
         """`place` tells this reply from the others on the branch."""

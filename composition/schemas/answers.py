@@ -20,6 +20,7 @@ WARNING_CODES = (
     *("empty_tag", "snippet_unavailable", "snippet_withdrawn", "assistant_unavailable"),
     *("facet_unavailable", "missing_variable", "unused_argument", "system_prompt_suppressed"),
     *("setting_dropped", "reasoning_dropped", "tool_call_interrupted"),
+    *("schema_adapted", "field_ignored", "content_omitted", "tool_withheld"),
 )
 
 
@@ -46,7 +47,7 @@ class Prefix(BaseModel):
         ge=0, le=1, description="The share of the tokens that repeat the previous request's start."
     )
     broken_by: str | None = open_set(
-        ("format", "tools", "rebase", "withdrawal", "trim", "action"),
+        ("format", "tools", "rebase", "withdrawal", "settings", "trim", "action", "context"),
         "Null if this request extends the previous one.",
     )
 
@@ -70,6 +71,9 @@ class Report(BaseModel):
     release: int | None = Field(description="Null: the current records.")
     baseline_stale: bool = Field(description="Whether a rebase would change the baseline.")
     dropped_turns: int = Field(description="How many of the oldest turns are left out.")
+    cleared_results: int = Field(description="How many tool results are sent as a short note.")
+    dropped_steps: int = Field(description="How many steps are left out of turns that are sent.")
+    summary_due: bool = Field(description="Whether it is time to ask for a summary and post it.")
     tokens: Tokens
     prefix: Prefix | None = Field(description="Null if the branch has no previous request.")
     snippets: list[SentSnippet]

@@ -12,7 +12,7 @@ from composition.schemas.tools import ToolField, tool_values
 from engine import limits
 from engine.baseline import Setup
 from engine.bundle import Bundle
-from engine.choices import Action, Choices, Target
+from engine.choices import Action, Choices, ContextBlock, Output, Target
 from engine.formats.base import FREE_CHOICES
 from engine.formats.names import FormatName
 from engine.inputs import Input, TaskResult
@@ -23,6 +23,8 @@ from engine.variables import as_texts
 from foundation.schemas import Schema
 
 V = TypeVar("V", Setup, Target, Choices, Input)
+
+CONTEXT_BLOCKS = 1_000
 
 
 def _canonical_id(text: str) -> str:
@@ -85,6 +87,18 @@ class ActionField(Schema):
     args: Values | None = None
 
 
+class ContextField(Schema):
+    name: str = Field(min_length=1, max_length=200)
+    text: str
+
+
+Context = Annotated[list[ContextField], Field(max_length=CONTEXT_BLOCKS)]
+
+
+def context_value(context: Context | None) -> tuple[ContextBlock, ...]:
+    return tuple(ContextBlock(block.name, block.text) for block in context or ())
+
+
 class SettingsField(Schema):
     max_output_tokens: Tokens | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
@@ -109,8 +123,11 @@ class ChoiceFields(TargetFields):
     platform: Identifier | None = None
     tools: Annotated[list[ToolField], Field(max_length=limits.TOOLS)] | None = None
     action: ActionField | None = None
+    context: Context | None = Field(
+        default=None, description="Material for this turn alone, such as retrieved passages."
+    )
     settings: SettingsField | None = None
-    tool_choice: Identifier | None = Field(
+    tool_choice: Annotated[str, Field(max_length=512)] | None = Field(
         default=None, description="`auto`, `none`, `required` or a tool's name."
     )
     output_schema: dict[str, Any] | None = Field(default=None, description="A JSON Schema.")
@@ -128,12 +145,15 @@ class ChoiceFields(TargetFields):
             platform=self.platform or "",
             tools=tool_values(self.tools or ()),
             action=action and Action(action.identifier, as_texts(action.args or {})),
+            context=context_value(self.context),
             settings=cast(Settings, settings.model_dump(exclude_none=True) if settings else {}),
             tool_choice=self.tool_choice,
             output_schema=self.output_schema,
             explain=self.explain,
             strict=self.strict,
         )
+        if self.output_schema is not None and choices.output != Output():
+            choices = replace(choices, output=Output())
         if self.tool_choice not in (None, *FREE_CHOICES):
             names = [*declared_names(bundle), *(tool.name for tool in choices.tools)]
             _require_tool(str(self.tool_choice), names)
@@ -157,6 +177,8 @@ class InputFields(Schema):
         return self.content is not None or bool(self.task_results or self.files)
 
     def input(self, inherited: Input) -> Input:
+        if inherited.notices and "content" in self.model_fields_set:
+            inherited = replace(inherited, notices=())  # they were about the content that goes
         given = _overridden(
             inherited,
             self,

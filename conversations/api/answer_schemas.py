@@ -70,6 +70,14 @@ class Usage(BaseModel):
     reasoning_tokens: int
 
 
+class Citation(BaseModel):
+    """A source that the reply names. What the provider does not give is empty."""
+
+    url: str
+    title: str
+    text: str
+
+
 class Step(BaseModel):
     """One reply of the model, with the results of its calls."""
 
@@ -77,6 +85,7 @@ class Step(BaseModel):
     tool_calls: list[ToolCall]
     finish: str = open_set(get_args(Finish))
     usage: Usage | None
+    citations: list[Citation]
     results: list[ToolResult]
 
 
@@ -105,3 +114,11 @@ class ComposedTurn(Turn):
         description="The body to send to the provider. Null unless the status is `awaiting_reply`."
     )
     report: Report
+
+
+class Summary(BaseModel):
+    """A summary that was stored."""
+
+    conversation: UUID
+    turn: UUID = Field(description="The last turn that it covers.")
+    tokens: int = Field(description="An estimate of its size.")

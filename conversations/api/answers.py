@@ -1,7 +1,6 @@
 """Conversations and turns as the API shows them."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -11,16 +10,18 @@ from django.db.models import Q
 from composition.schemas.content import content_json
 from conversations import models
 from conversations.operations.outcomes import Outcome
-from conversations.storage import records
+from conversations.storage import media, reading, records
 from conversations.storage.stored import StoredTurn
-from engine.inputs import Step
-from engine.parts import Call
+from engine.inputs import Content, Step
+from engine.parts import Call, File
 
 Json = dict[str, Any]
 
 
 def written(outcome: Outcome) -> Json:
-    answer = _turn(outcome.turn, outcome.siblings, sealed=False) | outcome.composition.answer
+    answer = (
+        _turn(outcome.with_media(), outcome.siblings, sealed=False) | outcome.composition.answer
+    )
     return answer if outcome.awaits_reply else answer | {"request": None}
 
 
@@ -45,15 +46,10 @@ def conversation(row: models.Conversation) -> Json:
     }
 
 
-def turns(rows: Sequence[models.Turn]) -> list[Json]:
-    """Turns of one conversation, in two queries however many they are."""
-    if not rows:
+def turns(rows: Iterable[models.Turn]) -> list[Json]:
+    """Turns of one conversation, in a fixed number of queries."""
+    if not (stored := reading.with_media(reading.turns(rows))):
         return []
-    steps = defaultdict(list)
-    step_rows = models.Step.objects.filter(turn__in=rows).order_by("number")
-    for turn_id, record in step_rows.values_list("turn_id", "record"):
-        steps[turn_id].append(record)
-    stored = [StoredTurn.of(row, steps[row.id]) for row in rows]
     family = children(stored[0].conversation, {t.parent for t in stored} | {t.id for t in stored})
     return [_turn(turn, family[turn.parent], sealed=turn.id in family) for turn in stored]
 
@@ -100,12 +96,27 @@ def _step(step: Step) -> Json:
         "text": reply.text,
         "tool_calls": [_call(call) for call in reply.calls],
         "finish": reply.finish,
-        "usage": asdict(reply.usage) if reply.usage else None,
+        "usage": vars(reply.usage).copy() if reply.usage else None,
+        "citations": [asdict(citation) for citation in reply.citations],
         "results": [
-            {"id": result.id, "content": content_json(result.content), "is_error": result.is_error}
+            {"id": result.id, "content": _content(result.content), "is_error": result.is_error}
             for result in results
         ],
     }
+
+
+def _content(content: Content) -> str | list[Json] | None:
+    """A large file that this answer has no room for is named in a text part."""
+    if isinstance(content, str):
+        return content
+    return content_json(
+        tuple(
+            f"(The file '{piece.name}' is stored, and left out of this answer for its size.)"
+            if isinstance(piece, File) and media.digest_of(piece)
+            else piece
+            for piece in content
+        )
+    )
 
 
 def _call(call: Call) -> Json:

@@ -15,18 +15,18 @@ from django.utils import timezone
 from conversations.api import answers
 from conversations.api.answers import Json
 from conversations.models import Conversation, IdempotencyKey
-from conversations.operations import composing
+from conversations.operations import composing, summaries
 from conversations.operations.outcomes import Outcome
 from conversations.storage import branches, ownership
 from conversations.storage.records import Codec
 from engine import jsontext
 from engine.problems import Problem
-from engine.reports import RequestRecord
+from engine.request_records import RequestRecord
 from foundation.callers import Caller
 
 MAX_LENGTH = 255
 
-Written = Outcome | Conversation
+Written = Outcome | Conversation | summaries.Stored
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class _Moment:
 class _Note:
     moment: _Moment | None = None
     conversation: dict[str, Any] | None = None
+    summary: summaries.Stored | None = None
 
 
 _NOTE: Codec[_Note] = Codec(_Note)
@@ -83,12 +84,13 @@ def _in_field_order(request: list[Any]) -> list[Any]:
 def _remember(caller: Caller, key: str, fingerprint: str, written: Written) -> None:
     if isinstance(written, Conversation):
         conversation, note = str(written.id), _Note(conversation=answers.conversation(written))
+    elif isinstance(written, summaries.Stored):
+        conversation, note = written.conversation, _Note(summary=written)
     else:
-        turn = written.turn
+        turn, (answer, sent) = written.turn, written.composition
+        sent = replace(sent, summary_due=answer["report"]["summary_due"])
         results = len(turn.steps[-1].step.results) if turn.steps else 0
-        moment = _Moment(
-            turn.id, len(turn.steps), results, written.siblings, written.composition.sent
-        )
+        moment = _Moment(turn.id, len(turn.steps), results, written.siblings, sent)
         conversation, note = turn.conversation, _Note(moment)
     IdempotencyKey.objects.create(
         account_id=caller.account_id,
@@ -103,10 +105,11 @@ def _replay(caller: Caller, earlier: IdempotencyKey) -> Json:
     conversation = ownership.conversation(caller, str(earlier.conversation_id))
     note = _NOTE.load(earlier.outcome)
     if (moment := note.moment) is None:
-        return note.conversation or {}
+        return note.summary._asdict() if note.summary else note.conversation or {}
     branch = branches.load(conversation, moment.turn, moment.sent.cut)
     turn = replace(branch.leaf, sent=moment.sent, steps=branch.leaf.steps[: moment.steps])
     if turn.steps:
         step = turn.steps[-1].step
         turn = turn.with_last_step(replace(step, results=step.results[: moment.results]))
-    return answers.written(Outcome(turn, moment.siblings, composing.latest(branch.with_leaf(turn))))
+    branch = branch.with_leaf(turn)
+    return answers.written(Outcome(branch, moment.siblings, composing.latest(branch)))

@@ -25,5 +25,11 @@ urlpatterns = [
     path("turns/<uuid:id>/regenerate/", views.RegenerateView.as_view(), name="turn-regenerate"),
     path("turns/<uuid:id>/request/", views.RequestView.as_view(), name="turn-request"),
     path("turns/<uuid:id>/snapshot/", views.SnapshotView.as_view(), name="turn-snapshot"),
+    path(
+        "turns/<uuid:id>/summary-request/",
+        views.SummaryRequestView.as_view(),
+        name="turn-summary-request",
+    ),
+    path("turns/<uuid:id>/summary/", views.SummaryView.as_view(), name="turn-summary"),
     path("users/<text:user>/", views.UserView.as_view(), name="user"),
 ]

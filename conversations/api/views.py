@@ -17,21 +17,31 @@ from conversations.api.answer_schemas import ComposedTurn
 from conversations.api.idempotency import Written
 from conversations.api.pagination import ByActivity, ByCreation
 from conversations.models import Conversation
-from conversations.operations import composing, conversations, erasure, snapshots, steps, turns
+from conversations.operations import (
+    composing,
+    conversations,
+    erasure,
+    snapshots,
+    steps,
+    summaries,
+    turns,
+)
 from conversations.operations.bodies import (
     ConversationBody,
     ConversationChange,
     EditBody,
     RebaseBody,
     RegenerateBody,
-    ReplyBody,
     ResultsBody,
     RetryBody,
+    SummaryBody,
     TurnBody,
 )
 from conversations.operations.outcomes import Outcome
+from conversations.operations.replies import ReplyBody
 from conversations.signals import replied
-from conversations.storage import ancestry, branches, ownership
+from conversations.storage import branches, ownership, reading
+from engine.cuts import NO_CUT
 from engine.problems import Problem, pointer_to, suggestion
 from foundation.schemas import Schema, validated
 from foundation.views import caller_of, json_response
@@ -67,6 +77,8 @@ def _write(request: Request, write: Callable[[], Written], status: int = 200) ->
         result = answers.written(result)
     elif isinstance(result, Conversation):
         result = answers.conversation(result)
+    elif isinstance(result, summaries.Stored):
+        result = result._asdict()
     return json_response(result, status)
 
 
@@ -140,13 +152,13 @@ class TurnsView(GenericAPIView[Any]):
     @extend_schema("turns_list", [_LEAF], responses=answer_schemas.Turn)
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """Lists the tree's turns, oldest first, or with `leaf` one branch from its root."""
-        found = ownership.conversation(caller_of(request), str(id)).turns.all()
+        conversation, leaf = ownership.conversation(caller_of(request), str(id)), None
         if (given := _filter(request, "leaf")) is not None:
-            leaf = _uuid(given)
-            if not found.filter(id=leaf).exists():
-                raise Problem("not_found", f"This conversation has no turn '{leaf}'.")
-            found = found.filter(id__in=ancestry.ids(leaf))
-        return self.get_paginated_response(answers.turns(self.paginate_queryset(found) or []))
+            leaf = conversation.turns.only("number", "depth").filter(id=_uuid(given)).first()
+            if leaf is None:
+                raise Problem("not_found", f"This conversation has no turn '{_uuid(given)}'.")
+        pages = ByCreation()
+        return pages.get_paginated_response(answers.turns(pages.page(request, conversation, leaf)))
 
     @_post("turns_create", TurnBody, ComposedTurn, 201)
     def post(self, request: Request, id: UUID) -> HttpResponse:
@@ -184,9 +196,26 @@ class SnapshotView(APIView):
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """The turn's baseline and its whole branch, as a snapshot."""
         conversation = ownership.conversation_with(caller_of(request), str(id))
-        branch = branches.load(conversation, str(id), cut=0)
-        whole = branch.history(0, with_leaf=True).turns
-        return Response(snapshots.write(branch.plan().baseline_parts, whole))
+        reading.require_exportable(conversation, str(id))
+        branch = branches.load(conversation, str(id), NO_CUT)
+        return Response(snapshots.write(branch.plan().baseline_parts, branch.turns))
+
+
+class SummaryRequestView(APIView):
+    @extend_schema("turns_summary_request", responses=Composition)
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """A request that asks the model for a summary through this turn. Nothing is stored."""
+        caller = caller_of(request)
+        branch = branches.load(ownership.conversation_with(caller, str(id)), str(id))
+        return Response(summaries.request(caller, branch).answer)
+
+
+class SummaryView(APIView):
+    @_post("turns_summary", SummaryBody, answer_schemas.Summary)
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Stores a summary through this turn. It is sent once the branch's cut next moves."""
+        body = validated(SummaryBody, request.data)
+        return _write(request, lambda: summaries.post(caller_of(request), str(id), body))
 
 
 class ReplyView(APIView):

@@ -1,18 +1,14 @@
 """Adopting an existing chat as the first branch of a new conversation."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from composition import bundles
+from composition import stateless
 from composition.planning import Planner
 from conversations import models
-from conversations.operations.recording import hold_files, record_of
-from conversations.storage import records
-from conversations.storage.records import RebaseCounts, StepRecord
-from conversations.storage.stored import StoredTurn
-from conversations.storage.values import Values
+from conversations.operations import growth
+from conversations.storage.records import RebaseCounts
 from engine import limits
 from engine.baseline import Baseline
 from engine.choices import Choices
@@ -20,8 +16,6 @@ from engine.parts import IMPORTED_FACET, UserText
 from engine.placement import NOTHING_CARRIED, CarriedDirectives, place
 from engine.problems import Problem
 from engine.turns import Turn
-
-_BATCH = 500
 
 
 def adopt(
@@ -36,61 +30,18 @@ def adopt(
     if last.input.is_blank and not last.steps:
         pointer = "/snapshot/messages" if imported else "/messages"
         raise Problem.at(pointer, "The chat's last turn has neither user input nor a reply.")
-    plan, _ = planner.plan(last, choices, imported)
     if imported:
         turns = _with_carried(turns, planner, choices)
-    values, rebases = Values(conversation.id), RebaseCounts(0, planner.in_force.latest_rebase)
-    stored: list[StoredTurn] = []
-    for depth, turn in enumerate(turns):
-        own = replace(plan, choices=replace(choices, facets=tuple(turn.carried.facets)))
-        stored.append(
-            StoredTurn(
-                id=str(uuid.uuid4()),
-                conversation=str(conversation.id),
-                parent=stored[-1].id if stored else None,
-                number=depth + 1,
-                depth=depth,
-                bundle=plan.bundle.digest,
-                created_at=conversation.created_at,
-                record=record_of(turn, own, values, rebases),
-                sent=None,
-                steps=tuple(map(StepRecord, turn.steps)),
-            )
-        )
-    bundles.store(plan.bundle)
-    values.save()
-    hold_files(conversation.id, plan.files)
-    _save(conversation, stored)
-
-
-def _save(conversation: models.Conversation, turns: Sequence[StoredTurn]) -> None:
-    steps = (
-        models.Step(
-            conversation=conversation,
-            turn_id=turn.id,
-            number=number,
-            record=records.STEP.dump(step),
-        )
-        for turn in turns
-        for number, step in enumerate(turn.steps)
-    )
-    rows = (
-        models.Turn(
-            id=turn.id,
-            conversation=conversation,
-            parent_id=turn.parent,
-            number=turn.number,
-            depth=turn.depth,
-            bundle_id=turn.bundle,
-            created_at=turn.created_at,
-            record=records.TURN.dump(turn.record),
-        )
-        for turn in turns
-    )
-    models.Turn.objects.bulk_create(rows, _BATCH)
-    models.Step.objects.bulk_create(steps, _BATCH)
-    conversation.head_id, conversation.turn_count = uuid.UUID(turns[-1].id), len(turns)
-    conversation.save(update_fields=["head", "turn_count"])
+    else:
+        choices = replace(choices, facets=stateless.selection(turns))
+        turns = stateless.with_directives(planner, turns, choices)
+    plan, _ = planner.plan(last, choices, imported)
+    plans = {
+        facets: replace(plan, choices=replace(choices, facets=facets))
+        for facets in {tuple(turn.carried.facets) for turn in turns}
+    }
+    planned = [(plans[tuple(turn.carried.facets)], turn) for turn in turns]
+    growth.adopt(conversation, planned, RebaseCounts(0, planner.in_force.latest_rebase))
 
 
 def _with_carried(turns: Sequence[Turn], planner: Planner, choices: Choices) -> list[Turn]:

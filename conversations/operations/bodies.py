@@ -1,6 +1,6 @@
 """The bodies that the conversation and turn routes take."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -13,6 +13,7 @@ from composition.schemas.fields import (
     TargetFields,
 )
 from composition.schemas.messages import Messages
+from conversations.operations.replies import ReplyBody as ReplyBody
 from conversations.operations.snapshots import Snapshot
 from engine import jsontext, limits
 from foundation.schemas import Schema
@@ -62,22 +63,6 @@ class TurnBody(ChoiceFields, InputFields):
     )
 
 
-class CallField(Schema):
-    id: str | None = Field(default=None, description="Left out: Facetry supplies one.")
-    name: str = Field(min_length=1)
-    arguments: dict[str, Any] | str | None = None
-
-
-class ReplyBody(Schema):
-    """Either the provider's `response`, or `text` and `tool_calls`."""
-
-    response: dict[str, Any] | None = None
-    text: str | None = None
-    tool_calls: Annotated[list[CallField], Field(max_length=limits.TOOL_CALLS)] | None = None
-    finish: Literal["stopped"] | None = Field(default=None, description="Marks a partial reply.")
-    step: int | None = Field(default=None, description="The turn's `step` that this answers.")
-
-
 class ResultField(Schema):
     id: str
     content: Any = Field(
@@ -92,3 +77,10 @@ class ResultsBody(Schema):
 
 class RetryBody(TargetFields):
     """What is left out stays as it is."""
+
+
+class SummaryBody(Schema):
+    """Either the provider's `response` to the summary's request, or the summary's `text`."""
+
+    response: dict[str, Any] | None = None
+    text: str | None = None

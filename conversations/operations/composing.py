@@ -1,43 +1,104 @@
 """The requests of a stored turn: its next one, and its latest one again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+from conversations.storage import summaries
 from conversations.storage.branches import Branch
 from engine import pipeline
 from engine.choices import Target
-from engine.pipeline import Composition, Job
-from engine.reports import Previous
+from engine.cuts import Cut
+from engine.fit import NO_CORRECTION
+from engine.job import Job
+from engine.limits import MEGABYTE
+from engine.parts import Notice
+from engine.pipeline import Composition
+from engine.plan import Plan
+from engine.request_records import Previous
+from foundation.caches import Cache
+
+# The answer to a reply repeats the report on its request, which need not be written again for it.
+_reports: Cache[dict[str, Any]] = Cache(4 * MEGABYTE)
 
 
-def next_job(branch: Branch, target: Target, cut: int) -> Job:
-    """The leaf's next request, with all its steps so far."""
-    plan, leaf = branch.plan(), branch.leaf
-    return Job(
+def job(
+    branch: Branch,
+    plan: Plan,
+    previous: Previous | None = None,
+    cut: Cut | None = None,
+    notices: Sequence[Notice] = (),
+) -> Job:
+    """The leaf's next request, with all its steps so far. By default it starts from its cut."""
+    cut, conversation = cut or branch.leaf.cut, branch.conversation
+    *earlier, turn = branch.sendable(cut)
+    return Job.of(
         plan,
-        branch.turn,
-        branch.history(cut),
-        target,
-        correction=leaf.correction(*target.resolved(plan.bundle)),
-        previous=Previous(leaf.sent, plan, same_turn=True) if leaf.sent else None,
-        end_user=branch.conversation.user,
-        erasures=branch.conversation.erasures,
+        turn,
+        branch.history(cut, earlier),
+        previous=previous,
+        end_user=conversation.user,
+        erasures=conversation.erasures,
+        notices=notices,
     )
 
 
-def latest(branch: Branch) -> Composition:
-    """Rebuilt from what the leaf recorded. An adopted turn gets the request it would have had."""
+def composed(branch: Branch, job: Job, plan: str = "") -> Composition:
+    """`plan` is the digest of the job's plan, if that is not the one of the leaf's record."""
+    answer, sent = pipeline.compose(job)
+    sent = replace(sent, plan=plan) if plan else sent
+    report = answer["report"]
+    rows = sum(len(report.get(name, ())) for name in ("snippets", "warnings", "parts"))
+    _reports.put((branch.leaf.id, sent.erasures, sent), report, 3000 + 500 * rows)
+    return Composition(answer, sent)
+
+
+def latest_job(branch: Branch) -> Job:
+    """The leaf's latest request, at its cut. An adopted turn gets the one it would have had."""
     leaf, sent = branch.leaf, branch.leaf.sent
     was_answered = leaf.status() != "awaiting_reply"
     count = sent.step if sent else len(leaf.steps) - was_answered
-    job = Job(
-        branch.plan(),
-        replace(branch.turn, steps=branch.turn.steps[:count]),
-        branch.history(leaf.cut),
-        leaf.target,
-        end_user=branch.conversation.user,
-    )
+    if count < len(leaf.steps):
+        branch = branch.with_leaf(replace(leaf, steps=leaf.steps[:count]), count)
     if sent is None:
-        return pipeline.compose(job)
-    answer = pipeline.write(replace(job, correction=sent.correction), job.history).answer
-    answer["report"]["prefix"] = sent.reuse and sent.reuse._asdict()
+        return pipeline.fit(job(branch, branch.plan()))
+    return replace(job(branch, branch.plan(), cut=sent.cut), correction=sent.correction)
+
+
+def latest(branch: Branch) -> Composition:
+    """The leaf's latest request, rebuilt from what it recorded."""
+    return pipeline.write(latest_job(branch), branch.leaf.sent)
+
+
+def retargeted(branch: Branch, target: Target) -> Composition:
+    """What the leaf's latest request would be for another target. Nothing is stored."""
+    stored = latest_job(branch)
+    plan = with_target(stored.plan, target)
+    return pipeline.compose(replace(stored, plan=plan, correction=NO_CORRECTION))
+
+
+def answered(branch: Branch) -> Composition:
+    """As `latest`, for a turn that awaits no reply. The request itself may be left out."""
+    sent = branch.leaf.sent
+    report = sent and _reports.get((branch.leaf.id, branch.conversation.erasures, sent))
+    if sent is None or report is None:
+        answer, sent = latest(branch)
+    else:
+        answer = {"format": sent.format, "model": sent.model, "request": None, "report": report}
+    if sent.summary_due and not is_summary_due(branch):
+        answer = answer | {"report": answer["report"] | {"summary_due": False}}
     return Composition(answer, sent)
+
+
+def is_summary_due(branch: Branch) -> bool:
+    """Whether the leaf's latest request made one fall due, and none has been stored since."""
+    leaf = branch.leaf
+    if not (leaf.sent and leaf.sent.summary_due):
+        return False
+    return not summaries.of_branch(branch.conversation, leaf, branch.turns, leaf.cut).is_fresh
+
+
+def with_target(plan: Plan, target: Target) -> Plan:
+    if target == plan.choices.target:
+        return plan
+    return replace(plan, choices=replace(plan.choices, target=target))

@@ -1,7 +1,11 @@
 """What a write to a turn returns."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
 
+from conversations.storage import media
+from conversations.storage.branches import Branch
 from conversations.storage.stored import StoredTurn
 from engine.parts import Reply
 from engine.pipeline import Composition
@@ -10,11 +14,33 @@ from engine.pipeline import Composition
 class Outcome(NamedTuple):
     """A turn just after a write, with its latest request."""
 
-    turn: StoredTurn
+    branch: Branch
     siblings: list[str]
     composition: Composition
     reply: Reply | None = None  # the one that this write stored
+    added: Sequence[StoredTurn] = ()  # the turns that this write stored
+
+    @classmethod
+    def of(cls, branch: Branch, siblings: list[str], composition: Composition) -> Self:
+        leaf = replace(branch.leaf, sent=composition.sent)
+        return cls(replace(branch, leaf=leaf), siblings, composition)
+
+    @property
+    def turn(self) -> StoredTurn:
+        return self.branch.leaf
 
     @property
     def awaits_reply(self) -> bool:
         return self.turn.status() == "awaiting_reply"
+
+    def with_media(self) -> StoredTurn:
+        """The turn with the large files of the steps that its request has not cleared."""
+        turn, steps = self.turn, self.branch.turn.steps
+        start = turn.cut.trim(turn.depth).cleared[0]
+        if not media.digests_in(steps[start:]):
+            return turn
+        pairs = zip(
+            turn.steps[start:], media.restored(steps[start:], self.branch.values), strict=True
+        )
+        whole = tuple(replace(record, step=step) for record, step in pairs)
+        return replace(turn, steps=turn.steps[:start] + whole)

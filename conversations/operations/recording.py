@@ -1,17 +1,21 @@
-"""Writing a planned turn: the steps that new and adopted turns share."""
+"""What is stored of a planned turn and of its steps."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from uuid import UUID
 
 from conversations.models import FileUse
 from conversations.storage.records import RebaseCounts, TurnRecord
+from conversations.storage.stored import StoredTurn
 from conversations.storage.values import Values
+from engine.cuts import NO_CUT, Cut
+from engine.parts import Result
 from engine.plan import Plan
 from engine.turns import Turn
 
 
 def record_of(
-    turn: Turn, plan: Plan, values: Values, rebases: RebaseCounts, cut: int = 0
+    turn: Turn, plan: Plan, values: Values, rebases: RebaseCounts, cut: Cut = NO_CUT
 ) -> TurnRecord:
     choices = plan.choices
     return TurnRecord(
@@ -27,11 +31,14 @@ def record_of(
         tool_choice=choices.tool_choice,
         explain=choices.explain,
         strict=choices.strict,
+        relayed=choices.relayed,
+        output=choices.output,
         references=values.refer(
             baseline=plan.baseline,
             variables=plan.variables,
             tools=choices.tools,
             output_schema=choices.output_schema,
+            context=choices.context,
             standing=turn.carried.facets,
             imported=turn.carried.imported,
         ),
@@ -44,8 +51,22 @@ def record_of(
         baseline_stale=plan.baseline_stale,
         notices=plan.boundary_notices,
         inherited_cut=cut,
-        joined_names=choices.action is not None,
+        joined_names=choices.action is not None and plan.joined_names,
     )
+
+
+def measured(stored: StoredTurn, turn: Turn) -> StoredTurn:
+    """A complete turn keeps its size, which spares a worker that reads it the estimate."""
+    if (
+        stored.status() != "complete"
+        or turn.input.files
+        or stored.cut.untrimmed_from > stored.depth
+    ):
+        return stored
+    tokens, *media = turn.replay.load
+    if any(media) or any(type(part) is Result and part.media for part in turn.replay.parts):
+        return stored
+    return replace(stored, steps=(*stored.steps[:-1], replace(stored.steps[-1], tokens=tokens)))
 
 
 def hold_files(conversation_id: UUID, ids: Iterable[str]) -> None:

@@ -1,70 +1,195 @@
-"""Moving a turn on: a reply, tool results, or another try at the request."""
+"""Moving a turn on: a reply, tool results, or another try at the request.
 
+The functions that take a branch expect the caller to hold its conversation's lock.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from django.db import transaction
 
-from composition.schemas.content import any_content
-from conversations.operations import composing
-from conversations.operations.bodies import CallField, ReplyBody, ResultsBody, RetryBody
+from composition import files
+from composition.planning import Planner
+from composition.schemas.content import result_value
+from conversations.operations import composing, replies
+from conversations.operations.bodies import ResultsBody, RetryBody
 from conversations.operations.outcomes import Outcome
-from conversations.storage import ancestry, branches, ownership, writes
+from conversations.operations.recording import hold_files, measured, record_of
+from conversations.operations.replies import ReplyBody
+from conversations.storage import ancestry, branches, media, ownership, writes
 from conversations.storage.branches import Branch
 from conversations.storage.records import StepRecord
 from conversations.storage.stored import Status, StoredTurn
-from engine import jsontext, pipeline
-from engine.formats.registry import read_reply
-from engine.inputs import Step, ToolResult
-from engine.parts import Call, Reply
+from engine import pipeline
+from engine.choices import Choices, Target
+from engine.cuts import Cut
+from engine.inputs import Input, Step, ToolResult
+from engine.parts import Notice, Reply
 from engine.pipeline import Composition
+from engine.plan import Plan
 from engine.problems import Problem, suggestion
-from engine.reports import RequestRecord
-from engine.turns import CallIds
+from engine.turns import CallIds, Turn
 from foundation.callers import Caller
 
 
 @transaction.atomic
 def reply(caller: Caller, turn_id: str, body: ReplyBody) -> Outcome:
-    branch, siblings = _open(caller, turn_id, "awaiting_reply")
-    leaf = branch.leaf
-    if body.step not in (None, len(leaf.steps)):
-        raise Problem("conflict", f"The turn is at step {len(leaf.steps)}, not {body.step}.")
-    sent = leaf.sent or composing.latest(branch).sent
-    step = StepRecord(Step(_bound(_read(body, sent.format), sent, branch)), sent)
-    branch = branch.with_leaf(replace(leaf, sent=sent, steps=(*leaf.steps, step)))
-    writes.save_last_step(branch.leaf)
-    return _conclude(branch, siblings, leaf, _continuation(branch))._replace(reply=step.step.reply)
+    branch = _open(caller, turn_id, "awaiting_reply")
+    if body.step not in (None, count := len(branch.leaf.steps)):
+        raise Problem("conflict", f"The turn is at step {count}, not {body.step}.")
+    plan = branch.plan()
+    format, _ = plan.choices.target.resolved(plan.bundle)
+    branch = store_reply(branch, replies.read(body, format, plan.tools))
+    if branch.leaf.status() == "awaiting_reply":  # a reply that was paused
+        outcome = _conclude(branch, next_request(branch))
+    else:
+        outcome = Outcome(branch, _siblings(branch), composing.answered(branch))
+    return outcome._replace(reply=branch.turn.steps[-1].reply)
 
 
 @transaction.atomic
 def add_results(caller: Caller, turn_id: str, body: ResultsBody) -> Outcome:
-    branch, siblings = _open(caller, turn_id, "awaiting_tool_results")
-    leaf, step = branch.leaf, branch.leaf.steps[-1].step
-    step = replace(step, results=step.results + _results(body, leaf))
-    branch = branch.with_leaf(leaf.with_last_step(step))
-    if pending := branch.leaf.pending:
-        job = composing.next_job(branch, leaf.target, leaf.cut)
-        # The request is not due yet. It is composed to refuse now what could not be sent later.
-        pipeline.write(job, pipeline.fit(job, len(pending) * pipeline.RESERVED_PER_RESULT))
-    writes.save_last_step(branch.leaf)
-    return _conclude(branch, siblings, leaf, _continuation(branch))
+    branch = _open(caller, turn_id, "awaiting_tool_results")
+    results = _results(body, branch.leaf)
+    if not (pending := len(branch.leaf.pending) - len(results)):
+        return advance(branch, results)
+    branch = _with_results(branch, results)
+    # The request is not due yet. It is composed to refuse now what could not be sent later.
+    plan = branch.plan()
+    job = composing.job(branch, plan, branch.previous(same_turn=True, plan=plan))
+    pipeline.write(pipeline.fit(job, pending * pipeline.RESERVED_PER_RESULT))
+    branch.values.save()
+    writes.save_steps(branch.leaf, len(branch.leaf.steps) - 1)
+    return _conclude(branch, composing.answered(branch))
 
 
 @transaction.atomic
 def retry(caller: Caller, turn_id: str, body: RetryBody) -> Outcome:
-    branch, siblings = _open(caller, turn_id, "awaiting_reply")
-    leaf = branch.leaf
-    # The request that failed never warmed a cache, so the cut that it made need not hold.
-    answered = leaf.steps[-1].sent if leaf.steps else None
-    cut = answered.cut if answered else leaf.record.inherited_cut
-    if cut < leaf.cut:
-        branch = branches.load(branch.conversation, turn_id, cut)
-    composition = pipeline.compose(composing.next_job(branch, body.target(leaf.target), cut))
-    return _conclude(branch, siblings, leaf, composition)
+    branch = _open(caller, turn_id, "awaiting_reply")
+    return advance(branch, target=body.target(branch.leaf.target))
 
 
-def _open(caller: Caller, turn_id: str, expected: Status) -> tuple[Branch, list[str]]:
-    """The turn's branch and siblings, if it is waiting for what the caller brings."""
+def store_reply(branch: Branch, given: Reply) -> Branch:
+    """Stores the reply to the leaf's latest request, and composes nothing."""
+    before, count = branch.leaf, len(branch.leaf.steps)
+    sent = before.sent or composing.latest(branch).sent
+    native = given.native
+    if native and native.has_reasoning:
+        native = replace(native, prefix=sent.prefix)
+    calls = _ids(branch).claim(given.calls, f"{before.depth}/{count}") if given.calls else ()
+    step = Step(replace(given, calls=calls, native=native, source=branch.turn.source))
+    leaf = replace(before, sent=sent, steps=(*before.steps, StepRecord(step, sent)))
+    branch = branch.with_leaf(leaf, count)
+    branch = replace(branch, leaf=measured(leaf, branch.turn))
+    writes.save_steps(branch.leaf, count)
+    if before.sent is None:
+        writes.save_request(leaf)
+    writes.mark_active(leaf)
+    return branch
+
+
+def advance(
+    branch: Branch,
+    results: Sequence[ToolResult] = (),
+    steps: Sequence[Step] = (),
+    plan: Plan | None = None,
+    target: Target | None = None,
+    notices: Sequence[Notice] = (),
+) -> Outcome:
+    """Adds results to the last step and steps behind it, then composes and stores a request.
+
+    With neither, it is another try at the request that awaits its reply. A plan or a target holds
+    in place of the turn's from this request on.
+    """
+    changed = len(branch.leaf.steps) - bool(results)
+    cut = branch.leaf.settled_cut
+    branch = branches.reaching(branch, cut)
+    branch = with_steps(_with_results(branch, results) if results else branch, steps)
+    composition = next_request(branch, plan, cut, notices, target)
+    branch.values.save()
+    hold_files(branch.conversation.id, plan.files if plan else ())
+    writes.save_steps(branch.leaf, changed)
+    return _conclude(branch, composition)
+
+
+def next_request(
+    branch: Branch,
+    plan: Plan | None = None,
+    cut: Cut | None = None,
+    notices: Sequence[Notice] = (),
+    target: Target | None = None,
+) -> Composition:
+    """Composes it without storing it. A new plan is added to the branch's unsaved values."""
+    leaf, before = branch.leaf, branch.plan()
+    digest = _digest_of(plan, branch) if plan else leaf.sent.plan if leaf.sent else ""
+    plan = composing.with_target(plan or before, target or (plan or before).choices.target)
+    previous = branch.previous(same_turn=True, plan=before)
+    return composing.composed(branch, composing.job(branch, plan, previous, cut, notices), digest)
+
+
+def with_steps(branch: Branch, steps: Sequence[Step]) -> Branch:
+    """The branch with steps that answer no request of ours. Nothing is stored."""
+    if not steps:
+        return branch
+    leaf, ids, added = branch.leaf, _ids(branch), []
+    for number, step in enumerate(steps, len(leaf.steps)):
+        calls = ids.claim(step.reply.calls, f"{leaf.depth}/{number}")
+        step = replace(step, reply=replace(step.reply, calls=calls))
+        added.append(StepRecord(media.set_apart(step, branch.values)))
+    return branch.with_leaf(replace(leaf, steps=(*leaf.steps, *added)), len(leaf.steps))
+
+
+def replanned(branch: Branch, planner: Planner, choices: Choices) -> Plan:
+    """The leaf's plan with another call's system text and choices.
+
+    The turn keeps its bundle, its facets and its action.
+    """
+    old = branch.plan()
+    blocks, kept = old.baseline.blocks, old.choices
+    in_force = replace(
+        planner.in_force,
+        bundle=old.bundle,
+        release=old.release,
+        revision=min((block.revision for block in blocks), default=planner.in_force.revision),
+        inactive_facets=frozenset(old.bundle.facets).difference(old.in_effect),
+    )
+    baseline = planner.library.baseline(in_force, planner.setup, kept.platform)
+    has_same_blocks = [b.identifier for b in baseline.blocks] == [b.identifier for b in blocks]
+    return replace(
+        old,
+        baseline=old.baseline if baseline == old.baseline else baseline,
+        withdrawn=old.withdrawn if has_same_blocks else planner.library.withdrawn(baseline),
+        choices=replace(choices, facets=kept.facets, platform=kept.platform, action=kept.action),
+        files=old.files if baseline.files == old.baseline.files else files.load(baseline.files),
+    )
+
+
+def _digest_of(plan: Plan, branch: Branch) -> str:
+    """Empty if the plan is the one that the leaf recorded. A request records its own target."""
+    own = branch.leaf.record
+    turn = Turn("", Input(), marker=plan.choices.action, carried=branch.turn.carried)
+    record = record_of(turn, plan, branch.values, own.epoch, own.inherited_cut)
+    record = replace(record, target=own.target)
+    is_own = record == replace(own, input=turn.input, directives=(), reminders=())
+    return "" if is_own else branch.values.add("plan", record)
+
+
+def _with_results(branch: Branch, results: Sequence[ToolResult]) -> Branch:
+    leaf, step = branch.leaf, branch.turn.steps[-1]
+    step = media.set_apart(replace(step, results=(*step.results, *results)), branch.values)
+    return branch.with_leaf(leaf.with_last_step(step), len(leaf.steps) - 1)
+
+
+def _ids(branch: Branch) -> CallIds:
+    """The ids that are taken. Steps that the cut has dropped are never sent again."""
+    dropped = branch.leaf.settled_cut.dropped_steps(branch.leaf.depth)
+    earlier = chain.from_iterable(turn.steps for turn in branch.earlier)
+    return CallIds(chain(earlier, branch.turn.steps[dropped:]))
+
+
+def _open(caller: Caller, turn_id: str, expected: Status) -> Branch:
+    """The turn's branch, if it is waiting for what the caller brings."""
     branch = branches.load(ownership.conversation_with(caller, turn_id, lock=True), turn_id)
     leaf = branch.leaf
     is_newest = leaf.number == branch.conversation.turn_count
@@ -72,53 +197,19 @@ def _open(caller: Caller, turn_id: str, expected: Status) -> tuple[Branch, list[
         raise Problem("conflict", "The turn is sealed: a later turn builds on it.")
     if (status := leaf.status()) != expected:
         raise Problem("conflict", f"The turn is {status}, not {expected}.")
-    return branch, ancestry.children(leaf.conversation, leaf.parent)
+    return branch
 
 
-def _continuation(branch: Branch) -> Composition:
-    """The next request if one is due, or else the one that was just answered."""
-    leaf = branch.leaf
-    if leaf.status() == "awaiting_reply":
-        return pipeline.compose(composing.next_job(branch, leaf.target, leaf.cut))
-    return composing.latest(branch)
+def _conclude(branch: Branch, composition: Composition) -> Outcome:
+    outcome = Outcome.of(branch, _siblings(branch), composition)
+    if composition.sent is not branch.leaf.sent:
+        writes.save_request(outcome.turn)
+    writes.mark_active(outcome.turn)
+    return outcome
 
 
-def _conclude(
-    branch: Branch, siblings: list[str], before: StoredTurn, composition: Composition
-) -> Outcome:
-    turn = replace(branch.leaf, sent=composition.sent)
-    if turn.sent is not before.sent:
-        writes.save_request(turn)
-    writes.mark_active(turn)
-    return Outcome(turn, siblings, composition)
-
-
-def _read(body: ReplyBody, format: str) -> Reply:
-    is_plain = body.text is not None or body.tool_calls is not None
-    if is_plain == (body.response is not None) and (is_plain or not body.finish):
-        raise Problem.at("/response", "Give either `response`, or `text` and `tool_calls`.")
-    if body.response is not None:
-        given = read_reply(format, body.response)
-    else:
-        calls = tuple(map(_call, body.tool_calls or ()))
-        given = Reply(body.text or "", calls, "tool_calls" if calls else "stop")
-    return replace(given, finish=body.finish or given.finish)
-
-
-def _call(call: CallField) -> Call:
-    arguments = call.arguments or {}
-    text = arguments if isinstance(arguments, str) else jsontext.as_text(arguments)
-    return Call(call.id or "", call.name, text)
-
-
-def _bound(given: Reply, sent: RequestRecord, branch: Branch) -> Reply:
-    """The reply with its place on the branch: its call ids, and the prefix of its reasoning."""
-    leaf, native = branch.leaf, given.native
-    ids = CallIds(link.turn for link in branch.links if given.calls)
-    if native and native.has_reasoning:
-        native = replace(native, prefix=sent.prefix, cut=sent.cut)
-    calls = ids.claim(given.calls, f"{leaf.depth}/{len(leaf.steps)}")
-    return replace(given, calls=calls, native=native, source=branch.turn.source)
+def _siblings(branch: Branch) -> list[str]:
+    return ancestry.children(branch.leaf.conversation, branch.leaf.parent)
 
 
 def _results(body: ResultsBody, leaf: StoredTurn) -> tuple[ToolResult, ...]:
@@ -134,6 +225,6 @@ def _results(body: ResultsBody, leaf: StoredTurn) -> tuple[ToolResult, ...]:
                 raise Problem.at(f"{at}/id", detail, "conflict")
             detail = f"The turn has no call '{result.id}'.{suggestion(result.id, pending)}"
             raise Problem.at(f"{at}/id", detail)
-        content = any_content(result.content, f"{at}/content")
-        results[result.id] = ToolResult(result.id, content, result.is_error)
+        given = (result.id, result.content, result.is_error)
+        results[result.id] = result_value(*given, f"{at}/content")
     return tuple(results.values())

@@ -1,81 +1,111 @@
-"""A branch as a request needs it: the turns from its cut to its leaf.
+"""A branch as a request needs it: its leaf, and the turns from its cut on."""
 
-A turn that has a child never changes, so each worker keeps the branch that it last loaded of a
-conversation, and reads only the turns that are new to it.
-"""
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from composition import bundles, files
 from conversations.models import Conversation
-from conversations.storage import ancestry
+from conversations.storage import loading, media, summaries
+from conversations.storage.records import TurnRecord
 from conversations.storage.stored import StoredTurn
 from conversations.storage.values import Values
 from engine.choices import Choices
-from engine.limits import MEGABYTE
-from engine.parts import File
-from engine.placement import NOTHING_CARRIED, CarriedDirectives
+from engine.cuts import Cut
+from engine.placement import NOTHING_CARRIED
 from engine.plan import Plan
-from engine.problems import Problem
+from engine.request_records import Previous
 from engine.sequence import History
 from engine.turns import Turn
-from foundation.caches import Cache
-
-
-class Link(NamedTuple):
-    stored: StoredTurn
-    turn: Turn
-    size: int  # in memory, roughly
-
-
-_cache: Cache[Sequence[Link]] = Cache(64 * MEGABYTE)
 
 
 @dataclass(frozen=True)
 class Branch:
+    """In its steps, a large file that a tool returned has no data until `sendable` restores it."""
+
     conversation: Conversation
-    links: Sequence[Link]
+    turns: Sequence[Turn]  # from the last that the cut drops to the leaf
+    leaf: StoredTurn
     values: Values
 
     @property
-    def leaf(self) -> StoredTurn:
-        return self.links[-1].stored
+    def turn(self) -> Turn:
+        return self.turns[-1]
 
     @property
-    def turn(self) -> Turn:
-        return self.links[-1].turn
+    def earlier(self) -> Sequence[Turn]:
+        return self.turns[:-1]
 
-    def history(self, cut: int, *, with_leaf: bool = False) -> History:
-        start = cut - self.links[0].stored.depth
-        kept = self.links[start:] if with_leaf else self.links[start:-1]
-        carried = self.links[start - 1].turn.carried if cut else NOTHING_CARRIED
-        return History([link.turn for link in kept], cut, carried)
+    @property
+    def first_depth(self) -> int:
+        return self.leaf.depth + 1 - len(self.turns)
 
-    def with_leaf(self, leaf: StoredTurn) -> "Branch":
-        """The branch after a change to its leaf's steps or request."""
-        turn = replace(self.turn, steps=tuple(record.step for record in leaf.steps))
-        return replace(self, links=[*self.links[:-1], Link(leaf, turn, 0)])
+    @property
+    def record(self) -> TurnRecord:
+        """What shaped the leaf's latest request: the leaf's record, unless a call replaced it."""
+        if not (digest := self.leaf.sent and self.leaf.sent.plan):
+            return self.leaf.record
+        self.values.fetch([("plan", digest)])
+        record: TurnRecord = self.values.get("plan", digest)
+        self.values.fetch(vars(record.references).items())
+        return record
+
+    def sendable(self, cut: Cut) -> list[Turn]:
+        """The turns that this cut keeps, the leaf too, with the media that it has not cleared."""
+        turns = list(self.turns[cut.turns - self.first_depth :])
+        depth, step, _ = max(cut.cleared, (cut.turns, 0, 0))
+        wanted = {}
+        for index, turn in enumerate(turns[depth - cut.turns :], depth - cut.turns):
+            # A turn's tokens are stored only if it holds no media.
+            if not turn.tokens and (digests := media.digests_in(turn.steps[step:])):
+                wanted[index] = (step, digests)
+            step = 0
+        self.values.fetch(("media", d) for _, digests in wanted.values() for d in digests)
+        for index, (step, _) in wanted.items():
+            steps = turns[index].steps
+            steps = steps[:step] + media.restored(steps[step:], self.values)
+            turns[index] = replace(turns[index], steps=steps)
+        return turns
+
+    def history(self, cut: Cut | None = None, turns: Sequence[Turn] | None = None) -> History:
+        """What precedes the leaf, or else `turns`, at the leaf's cut or at this one."""
+        cut = cut or self.leaf.cut
+        start = cut.turns - self.first_depth
+        carried = self.turns[start - 1].carried if cut.turns else NOTHING_CARRIED
+        found = summaries.of_branch(self.conversation, self.leaf, self.turns, cut)
+        return History(self.turns[start:-1] if turns is None else turns, cut, carried, found)
+
+    def with_leaf(self, leaf: StoredTurn, unchanged: int = 0) -> "Branch":
+        """The branch after a change to its leaf's request, or to its steps from `unchanged` on."""
+        steps = self.turn.steps[:unchanged] + tuple(s.step for s in leaf.steps[unchanged:])
+        turn = replace(self.turn, steps=steps, tokens=0)
+        return Branch(self.conversation, [*self.earlier, turn], leaf, self.values)
+
+    def previous(self, *, same_turn: bool, plan: Plan | None = None) -> Previous | None:
+        """The leaf's latest request, for the one after it. `plan` is its plan, if at hand."""
+        sent = self.leaf.sent
+        return sent and Previous(sent, plan or self.plan(), self.leaf.usage, same_turn)
 
     def choices(self) -> Choices:
-        record, get = self.leaf.record, self.values.get
+        record, get = self.record, self.values.get
         return Choices(
             facets=record.selected,
             platform=record.platform,
             tools=get("tools", record.references.tools),
             target=self.leaf.target,
             action=None if record.adopted else record.marker,
+            context=get("context", record.references.context),
             settings=record.settings,
             tool_choice=record.tool_choice,
             output_schema=get("output_schema", record.references.output_schema),
+            output=record.output,
             explain=record.explain,
             strict=record.strict,
+            relayed=record.relayed,
         )
 
     def plan(self) -> Plan:
-        """The leaf's plan, from what it recorded alone."""
-        record = self.leaf.record
+        """The plan of the leaf's latest request, from what was recorded alone."""
+        record = self.record
         baseline = self.values.get("baseline", record.references.baseline)
         return Plan(
             bundle=bundles.load(self.leaf.bundle),
@@ -92,62 +122,14 @@ class Branch:
         )
 
 
-def load(conversation: Conversation, leaf: str, cut: int | None = None) -> Branch:
+def load(conversation: Conversation, leaf: str, cut: Cut | None = None) -> Branch:
     """Loads from `cut` on; by default, from the cut of the leaf's latest request."""
-    key = (conversation.id, conversation.erasures)
-    cached = _cache.get(key) or ()
-    kept, fresh = _read(str(conversation.id), leaf, cut, cached)
     values = Values(conversation.id)
-    values.fetch(_references(fresh))
-    contents = files.load(id for stored in fresh for id in stored.record.input.files)
-    links = [*kept, *(_link(stored, values, contents) for stored in fresh)]
-    settled = links if fresh[-1].status() == "complete" else links[:-1]
-    if settled and not (cached and settled[-1] is cached[-1]):
-        _cache.put(key, settled, sum(link.size for link in settled))
-    return Branch(conversation, links, values)
+    turns, stored = loading.read(conversation, leaf, cut.turns if cut else None, values)
+    return Branch(conversation, turns, stored, values)
 
 
-def _read(
-    conversation: str, leaf: str, cut: int | None, cached: Sequence[Link]
-) -> tuple[Sequence[Link], list[StoredTurn]]:
-    """The part of the branch that the cache holds, and the rest from the database."""
-    stops = [link.stored.id for link in cached[-ancestry.STOPS :]]
-    fresh = ancestry.turns(conversation, leaf, cut, stops)
-    if not fresh:
-        raise Problem("not_found", f"This conversation has no turn '{leaf}'.")
-    top = max((fresh[-1].cut if cut is None else cut) - 1, 0)
-    if fresh[0].depth <= top:
-        return (), fresh
-    first = cached[0].stored.depth
-    if first > top:
-        return _read(conversation, leaf, cut, ())
-    return cached[top - first : fresh[0].depth - first], fresh
-
-
-def _references(turns: Sequence[StoredTurn]) -> Iterable[tuple[str, str]]:
-    yield from vars(turns[-1].record.references).items()
-    for stored in turns[:-1]:
-        yield "standing", stored.record.references.standing
-        yield "imported", stored.record.references.imported
-
-
-def _link(stored: StoredTurn, values: Values, contents: Mapping[str, File]) -> Link:
-    record = stored.record
-    attached = {id: contents[id] for id in record.input.files if id in contents}
-    turn = Turn(
-        source=f"turn:{stored.id}",
-        input=record.input,
-        directives=record.directives,
-        marker=record.marker,
-        reminders=record.reminders,
-        steps=tuple(step.step for step in stored.steps),
-        carried=CarriedDirectives(
-            values.get("standing", record.references.standing),
-            values.get("imported", record.references.imported),
-            record.imported_count,
-        ),
-        files=attached,
-        adopted=record.adopted,
-    )
-    media = sum(len(file.data) for file in attached.values())
-    return Link(stored, turn, 4000 * (1 + len(stored.steps)) + 2 * stored.size + media)
+def reaching(branch: Branch, cut: Cut) -> Branch:
+    """The branch with the turns that an earlier cut keeps."""
+    is_loaded = branch.first_depth <= max(cut.turns - 1, 0)
+    return branch if is_loaded else load(branch.conversation, branch.leaf.id, cut)

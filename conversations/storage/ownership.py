@@ -23,9 +23,11 @@ _FIELDS = (
     "head_id",
     "turn_count",
     "erasures",
+    "summary_count",
 )
 _SELECT = """
-    SELECT id, account_id, "user", configuration_id, setup, head_id, turn_count, erasures
+    SELECT id, account_id, "user", configuration_id, setup, head_id, turn_count, erasures,
+           summary_count
     FROM conversations_conversation WHERE account_id = %s AND id =
 """
 _BY_ID = f"{_SELECT} %s"

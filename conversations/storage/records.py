@@ -10,13 +10,16 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 
 from engine.baseline import Setup
-from engine.choices import Action, Target
+from engine.choices import Action, Output, Target
+from engine.cuts import NO_CUT, StoredCut
 from engine.inputs import Input, Step
 from engine.model_settings import Settings
 from engine.parts import Notice, UserText
-from engine.reports import RequestRecord
+from engine.request_records import RequestRecord
 
 T = TypeVar("T")
+
+_NEVER_STRICT = Output(strict=False)  # how version 0.1.0 asked for structured output
 
 
 class Codec(Generic[T]):
@@ -62,6 +65,7 @@ class References:
     output_schema: str = ""
     standing: str = ""  # the directives of the facets that are on
     imported: str = ""
+    context: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,8 @@ class TurnRecord:
     tool_choice: str | None = None
     explain: bool = False
     strict: bool = False
+    relayed: bool = False
+    output: Output = _NEVER_STRICT
     # What came of that, and of the library.
     references: References = References()
     release: int | None = None
@@ -90,7 +96,7 @@ class TurnRecord:
     withdrawn: tuple[str, ...] = ()
     baseline_stale: bool = False
     notices: tuple[Notice, ...] = ()
-    inherited_cut: int = 0
+    inherited_cut: StoredCut = NO_CUT
     joined_names: bool = False  # whether its action fills placeholders such as `{{first-name}}`
 
 
@@ -98,6 +104,7 @@ class TurnRecord:
 class StepRecord:
     step: Step
     sent: RequestRecord | None = None  # the request that it answers; None in an adopted chat
+    tokens: int = 0  # of the whole turn, on the step that completes it, unless it holds media
 
 
 CONVERSATION: Codec[ConversationRecord] = Codec(ConversationRecord)

@@ -9,10 +9,10 @@ from conversations.models import Turn
 from conversations.storage import records
 from conversations.storage.records import StepRecord, TurnRecord
 from engine.choices import Target
-from engine.fit import NO_CORRECTION, Correction
+from engine.cuts import Cut
 from engine.inputs import Step
-from engine.parts import Call
-from engine.reports import RequestRecord
+from engine.parts import Call, Usage
+from engine.request_records import RequestRecord
 
 Status = Literal["awaiting_reply", "awaiting_tool_results", "complete", "interrupted"]
 
@@ -29,7 +29,7 @@ class StoredTurn:
     record: TurnRecord
     sent: RequestRecord | None  # its latest request; None for an adopted turn that has had none
     steps: tuple[StepRecord, ...] = ()
-    size: int = 0  # of its stored text, where it was loaded for a cache
+    milestone: int | None = None
 
     @classmethod
     def of(cls, row: Turn, steps: Sequence[str]) -> Self:
@@ -44,11 +44,13 @@ class StoredTurn:
             record=records.TURN.load(row.record),
             sent=records.REQUEST.load(row.request) if row.request else None,
             steps=tuple(map(records.STEP.load, steps)),
+            milestone=row.milestone,
         )
 
     @property
-    def cut(self) -> int:
-        return self.sent.cut if self.sent else 0
+    def cut(self) -> Cut:
+        """What the next request on its branch starts from."""
+        return self.sent.cut.held if self.sent else self.record.inherited_cut
 
     @property
     def target(self) -> Target:
@@ -71,15 +73,23 @@ class StoredTurn:
             return "interrupted"
         return "awaiting_tool_results" if self.pending else "awaiting_reply"
 
-    def correction(self, format: str, model: str) -> Correction:
-        """From the latest usage on the branch. Another model may count differently."""
-        sent = self.sent
-        if sent is None or (sent.format, sent.model) != (format, model):
-            return NO_CORRECTION
-        usage = self.steps[sent.step].step.reply.usage if sent.step < len(self.steps) else None
-        if usage and usage.input_tokens and sent.estimate:
-            return Correction(usage.input_tokens, sent.estimate)
-        return sent.correction
+    @property
+    def usage(self) -> Usage | None:
+        """What the provider counted for its latest request."""
+        if self.sent is None or self.sent.step >= len(self.steps):
+            return None
+        return self.steps[self.sent.step].step.reply.usage
+
+    @property
+    def answered(self) -> RequestRecord | None:
+        """The latest of its requests that got a reply."""
+        return next((step.sent for step in reversed(self.steps) if step.sent), None)
+
+    @property
+    def settled_cut(self) -> Cut:
+        """A request without a reply warmed no cache, so the cut that it made need not hold."""
+        answered = self.answered
+        return answered.cut.held if answered else self.record.inherited_cut
 
     def with_last_step(self, step: Step) -> Self:
         return replace(self, steps=(*self.steps[:-1], replace(self.steps[-1], step=step)))

@@ -5,16 +5,16 @@ from typing import Any
 from uuid import UUID
 
 from conversations.models import SharedValue
-from conversations.storage.records import Codec, References
+from conversations.storage.records import TURN, Codec, References
 from engine import jsontext
 from engine.baseline import Baseline
-from engine.choices import Tool
+from engine.choices import ContextBlock, Tool
 from engine.limits import MEGABYTE
-from engine.parts import UserText
+from engine.parts import File, UserText
 from engine.problems import Problem
 from foundation.caches import Cache
 
-# For each field of `References`: how the value is stored, and what an empty digest stands for.
+# For each kind of value: how it is stored, and what an empty digest stands for.
 _KINDS: dict[str, tuple[Codec[Any], Any]] = {
     "baseline": (Codec(Baseline), None),
     "variables": (Codec(dict[str, str]), {}),
@@ -22,9 +22,18 @@ _KINDS: dict[str, tuple[Codec[Any], Any]] = {
     "output_schema": (Codec(dict[str, Any]), None),
     "standing": (Codec(dict[str, tuple[UserText, ...]]), {}),
     "imported": (Codec(tuple[UserText, ...]), ()),
+    "context": (Codec(tuple[ContextBlock, ...]), ()),
+    "plan": (TURN, None),  # what a request has in place of its turn's record
+    "media": (Codec(File), None),  # a large file that a tool returned
 }
 
-_cache: Cache[Any] = Cache(12 * MEGABYTE)
+# Media and context would push out the values that every turn needs, so they have their own.
+_lasting: Cache[Any] = Cache(12 * MEGABYTE)
+_passing: Cache[Any] = Cache(48 * MEGABYTE)
+
+
+def _cache(kind: str) -> Cache[Any]:
+    return _passing if kind in ("media", "context") else _lasting
 
 
 class Values:
@@ -40,7 +49,7 @@ class Values:
         missing = set()
         for key in wanted:
             if key[1] and key not in self._values:
-                if (value := _cache.get(key)) is None:
+                if (value := _cache(key[0]).get(key)) is None:
                     missing.add(key)
                 else:
                     self._values[key] = value
@@ -64,7 +73,7 @@ class Values:
         digests = {}
         for kind, value in values.items():
             if value != _KINDS[kind][1]:
-                digests[kind] = known.get(id(value)) or self._add(kind, value)
+                digests[kind] = known.get(id(value)) or self.add(kind, value)
         return References(**digests)
 
     def save(self) -> None:
@@ -75,8 +84,10 @@ class Values:
         if rows:
             # Another branch may have stored the same value.
             SharedValue.objects.bulk_create(rows, ignore_conflicts=True)
+            self._unsaved = {}
 
-    def _add(self, kind: str, value: Any) -> str:
+    def add(self, kind: str, value: Any) -> str:
+        """The value's digest. If it is new, it is written by `save`."""
         content = _KINDS[kind][0].dump(value)
         digest = jsontext.digest(content.encode())
         if (kind, digest) not in self._values:
@@ -86,4 +97,5 @@ class Values:
 
     def _keep(self, kind: str, digest: str, value: Any, content: str) -> None:
         self._values[kind, digest] = value
-        _cache.put((kind, digest), value, 1000 + 4 * len(content))
+        size = 1000 + len(content) * (1 if kind == "media" else 4)
+        _cache(kind).put((kind, digest), value, size)

@@ -8,6 +8,8 @@ from engine import limits
 from tests.chats import Chat, call, pages, refused, send
 from tests.desk import BASE, R1, U1, U2, U3, desk
 
+pytestmark = pytest.mark.postgresql
+
 
 def listed(client, **query):
     return [conversation["id"] for conversation in pages(client, "conversations/", **query)]

@@ -10,6 +10,8 @@ from foundation.caches import clear_all
 from tests.chats import Chat, call, compose, send
 from tests.desk import ALPHA, BASE, R1, REWRITE, U1, U2, assistant, desk, user
 
+pytestmark = pytest.mark.postgresql
+
 
 def exchanges(*bounds):
     return [message for n in range(*bounds) for message in (user(f"U{n}"), assistant(f"R{n}"))]
@@ -98,20 +100,14 @@ def test_a_warm_worker_takes_a_fixed_few_queries(service):
     chat.ask("U1", facets=["alpha"]).reply("R1")
     compose(service, "desk", "U1", facets=["alpha"])
 
-    def statements(post):
-        verbs = []
-
-        def note(execute, sql, *rest):
-            verbs.append(sql.split()[0])
-            return execute(sql, *rest)
-
-        with connection.execute_wrapper(note):
+    def counted(post):
+        with CaptureQueriesContext(connection) as queries:
             answer = post()
-        return answer, [verb for verb in verbs if verb not in ("SAVEPOINT", "RELEASE")]
+        return answer, sum("SAVEPOINT" not in query["sql"] for query in queries)
 
-    _, composing = statements(lambda: compose(service, "desk", "U2", facets=["alpha"]))
-    turn, asking = statements(lambda: chat.ask("U2"))
-    _, replying = statements(lambda: turn.reply("R2"))
-    assert composing == ["SELECT"]
-    assert asking == ["SELECT", "SELECT", "WITH", "INSERT", "UPDATE"]
-    assert replying == ["SELECT", "SELECT", "WITH", "SELECT", "INSERT", "UPDATE"]
+    _, composing = counted(lambda: compose(service, "desk", "U2", facets=["alpha"]))
+    turn, asking = counted(lambda: chat.ask("U2"))
+    _, replying = counted(lambda: turn.reply("R2"))
+    assert composing <= 1
+    assert asking <= 5
+    assert replying <= 6

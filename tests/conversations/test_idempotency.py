@@ -10,6 +10,8 @@ from foundation.caches import clear_all
 from tests.chats import API, Chat, call, pages, refused, send
 from tests.desk import REWRITE, desk, system, user
 
+pytestmark = pytest.mark.postgresql
+
 U1 = {"content": "U1"}
 
 

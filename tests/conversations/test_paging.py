@@ -5,6 +5,8 @@ import pytest
 from tests.answers import pointers
 from tests.library_files import load
 
+pytestmark = pytest.mark.postgresql
+
 CONVERSATIONS = "/api/v1/conversations/"
 
 

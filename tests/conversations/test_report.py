@@ -19,6 +19,9 @@ def test_a_first_requests_report(service):
         "release": None,
         "baseline_stale": False,
         "dropped_turns": 0,
+        "cleared_results": 0,
+        "dropped_steps": 0,
+        "summary_due": False,
         "tokens": {
             "estimate": tokens["baseline"] + tokens["current"],
             "budget": 188_976,

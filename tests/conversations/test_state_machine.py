@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 from itertools import count
 
+import pytest
 from django.db import transaction
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
@@ -32,6 +33,8 @@ from tests.conversations.model import (
     Node,
 )
 from tests.desk import desk, hidden
+
+pytestmark = [pytest.mark.fuzzing, pytest.mark.postgresql]
 
 SMALL_WINDOW = 1200
 LONG = " word" * 300  # two or three such inputs fill the small window

@@ -46,12 +46,20 @@ def test_results_arrive_one_by_one_and_are_sent_in_call_order(chat):
             "tool_calls": TWO_CALLS,
             "finish": "tool_calls",
             "usage": None,
+            "citations": [],
             "results": [
                 {"id": "a", "content": "42", "is_error": False},
                 {"id": "b", "content": "Down", "is_error": True},
             ],
         },
-        {"text": "R1", "tool_calls": [], "finish": "stop", "usage": None, "results": []},
+        {
+            "text": "R1",
+            "tool_calls": [],
+            "finish": "stop",
+            "usage": None,
+            "citations": [],
+            "results": [],
+        },
     ]
     assert chat.ask("U2").messages == [BASE, U1, *loop, R1, U2]
 
@@ -86,6 +94,7 @@ def test_a_providers_reply_gives_text_calls_and_usage(chat):
                 "cached_tokens": 0,
                 "reasoning_tokens": 0,
             },
+            "citations": [],
             "results": [],
         }
     ]
@@ -231,10 +240,10 @@ def test_a_retry_that_does_not_fit_changes_nothing(chat):
 
 def test_only_a_retry_undoes_a_cut_and_only_that_of_the_failed_request(chat):
     long = "word " * 2000
-    chat.ask("U1").reply(long)
+    chat.ask(long).reply("R0")
     turn = chat.ask("U2", context_window=5000)
     assert turn.messages == [BASE, U2]
-    assert turn.retry(context_window=None).messages == [BASE, U1, assistant(long), U2]
+    assert turn.retry(context_window=None).messages == [BASE, user(long), assistant("R0"), U2]
     turn.retry(context_window=5000).reply("R1")
     larger = chat.ask("U3", context_window=None)
     assert larger.messages == larger.retry().messages == [BASE, U2, R1, U3]

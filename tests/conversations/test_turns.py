@@ -60,7 +60,14 @@ def test_a_turn_holds_what_an_interface_draws_and_a_post_adds_the_composition(ch
     assert turn.read() == drawn
     assert turn == drawn | turn.request()
 
-    step = {"text": " R1\n", "tool_calls": [], "finish": "stop", "usage": None, "results": []}
+    step = {
+        "text": " R1\n",
+        "tool_calls": [],
+        "finish": "stop",
+        "usage": None,
+        "citations": [],
+        "results": [],
+    }
     drawn |= {"status": "complete", "steps": [step], "step": 1, "text": " R1\n"}
     assert turn.reply(" R1\n") == drawn | composition | {"request": None}
     assert chat.turns() == [drawn]

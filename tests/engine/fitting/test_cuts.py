@@ -74,7 +74,8 @@ def test_the_cut_moves_in_steps_and_a_dropped_facet_is_still_stated(service):
 
 def test_a_request_that_fits_exactly_is_not_cut(service):
     chat = start(service, "openai-chat")
-    parent = chat.ask(prose(100)).reply("R1").id
+    chat.ask(prose(100)).reply("R0")
+    parent = chat.ask("U1").reply("R1").id
     size = estimate(chat.ask("U2"))
 
     cuts = [cut(chat.ask("U2", parent=parent, context_window=window_for(size - n))) for n in (0, 1)]

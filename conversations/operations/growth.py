@@ -1,0 +1,140 @@
+"""Storing planned turns: below a parent, or beside a turn whose start they repeat.
+
+The caller holds the conversation's lock. Whatever is refused is refused before the first write.
+"""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.utils import timezone
+
+from composition import bundles
+from conversations.models import Conversation
+from conversations.operations import composing, steps
+from conversations.operations.outcomes import Outcome
+from conversations.operations.recording import hold_files, measured, record_of
+from conversations.storage import ancestry, branches, media, writes
+from conversations.storage.branches import Branch
+from conversations.storage.records import RebaseCounts, StepRecord
+from conversations.storage.stored import StoredTurn
+from conversations.storage.values import Values
+from engine.cuts import NO_CUT
+from engine.inputs import Step
+from engine.parts import Notice
+from engine.plan import Plan
+from engine.turns import Turn
+
+Planned = Sequence[tuple[Plan, Turn]]
+
+_NO_REBASES = RebaseCounts()
+
+
+def add(
+    conversation: Conversation,
+    parent: Branch | None,
+    planned: Planned,
+    rebases: RebaseCounts = _NO_REBASES,
+    notices: Sequence[Notice] = (),
+) -> Outcome:
+    """Stores each turn below the one before it, and composes the next request of the last."""
+    branch, added = _extended(conversation, parent, planned, rebases)
+    previous = parent and parent.previous(same_turn=False)
+    job = composing.job(branch, planned[-1][0], previous, notices=notices)
+    older = children(conversation, parent and parent.leaf) if len(added) == 1 else []
+    outcome = Outcome.of(branch, [*older, branch.leaf.id], composing.composed(branch, job))
+    added[-1] = outcome.turn
+    _save(branch, parent, planned, added)
+    return outcome._replace(added=added)
+
+
+def adopt(conversation: Conversation, planned: Planned, rebases: RebaseCounts) -> None:
+    """Stores the turns as the conversation's first branch, and composes nothing."""
+    branch, added = _extended(conversation, None, planned, rebases)
+    _save(branch, None, planned, added)
+
+
+def repeat(
+    branch: Branch,
+    count: int,
+    more: Sequence[Step] = (),
+    plan: Plan | None = None,
+    notices: Sequence[Notice] = (),
+) -> Outcome:
+    """Stores a sibling of the leaf with its first `count` steps and `more`, and composes for it."""
+    conversation, old = branch.conversation, branch.leaf
+    start = replace(old, steps=tuple(replace(step, tokens=0) for step in old.steps[:count]))
+    # Without a step in common, the sibling's request is compared with the leaf's first.
+    sent = start.answered or (old.steps[0].sent if old.steps and not count else None)
+    branch = branches.reaching(branch, start.settled_cut)
+    id = str(uuid.uuid4())
+    sibling = replace(
+        start,
+        id=id,
+        number=conversation.turn_count + 1,
+        created_at=timezone.now(),
+        sent=sent or (None if old.steps else old.sent),
+    )
+    turn = replace(branch.turn, source=f"turn:{id}", resolved={})
+    copy = replace(branch, turns=[*branch.earlier, turn]).with_leaf(sibling)
+    copy = steps.with_steps(copy, more)
+    composition = steps.next_request(copy, plan, start.settled_cut, notices)
+    siblings = [*ancestry.children(old.conversation, old.parent), id]
+    outcome = Outcome.of(copy, siblings, composition)
+    copy.values.save()
+    hold_files(conversation.id, plan.files if plan else ())
+    writes.insert(conversation, [outcome.turn])
+    return outcome._replace(added=[outcome.turn])
+
+
+def children(conversation: Conversation, parent: StoredTurn | None) -> list[str]:
+    if conversation.turn_count == (parent.number if parent else 0):
+        return []  # nothing is newer than the parent
+    return ancestry.children(str(conversation.id), parent.id if parent else None)
+
+
+def _extended(
+    conversation: Conversation, parent: Branch | None, planned: Planned, rebases: RebaseCounts
+) -> tuple[Branch, list[StoredTurn]]:
+    """The branch as it will be once the turns are stored, and those turns."""
+    values = parent.values if parent else Values(conversation.id)
+    turns, above = (list(parent.turns), parent.leaf) if parent else ([], None)
+    cut, now = above.cut if above else NO_CUT, timezone.now()
+    added: list[StoredTurn] = []
+    for number, (plan, turn) in enumerate(planned, conversation.turn_count + 1):
+        id = str(uuid.uuid4())
+        own = tuple(media.set_apart(step, values) for step in turn.steps)
+        turn = replace(turn, source=f"turn:{id}", steps=own, resolved={})
+        stored = StoredTurn(
+            id=id,
+            conversation=str(conversation.id),
+            parent=above.id if above else None,
+            number=number,
+            depth=above.depth + 1 if above else 0,
+            bundle=plan.bundle.digest,
+            created_at=now,
+            record=record_of(turn, plan, values, rebases, cut),
+            sent=None,
+            steps=tuple(map(StepRecord, own)),
+            milestone=ancestry.milestone_below(above) if above else None,
+        )
+        above = measured(stored, turn)
+        added.append(above)
+        turns.append(turn)
+    return Branch(conversation, turns, added[-1], values), added
+
+
+def _save(
+    branch: Branch, parent: Branch | None, planned: Planned, added: Sequence[StoredTurn]
+) -> None:
+    conversation, above = branch.conversation, parent.leaf if parent else None
+    for digest, bundle in {plan.bundle.digest: plan.bundle for plan, _ in planned}.items():
+        if not above or above.bundle != digest:
+            bundles.store(bundle)
+    branch.values.save()
+    held = above.record.references.baseline if above else None
+    files: set[str] = set()
+    for stored, (plan, turn) in zip(added, planned, strict=True):
+        files.update(turn.files, () if stored.record.references.baseline == held else plan.files)
+    hold_files(conversation.id, files)
+    writes.insert(conversation, added)

@@ -1,0 +1,101 @@
+"""Summaries: the request that asks a model for one, and storing what it answers."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.db import transaction
+
+from conversations.models import Conversation, Summary
+from conversations.operations import composing, replies
+from conversations.operations.bodies import SummaryBody
+from conversations.operations.replies import ReplyBody
+from conversations.operations.turns import NextTurn
+from conversations.storage import branches, ownership, summaries
+from conversations.storage.branches import Branch
+from engine import pipeline
+from engine.inputs import Input
+from engine.job import Job
+from engine.parts import Reply, UserText
+from engine.pipeline import Composition
+from engine.problems import Problem
+from engine.sentinels import reminder
+from engine.tokens import text_tokens
+from engine.turns import Turn
+from engine.variables import Filler
+from foundation.callers import Caller
+
+LARGEST_SHARE = 0.1  # of the budget
+
+
+class Stored(NamedTuple):
+    conversation: str
+    turn: str
+    tokens: int
+
+
+def request(caller: Caller, branch: Branch) -> Composition:
+    """The branch's next request, with the summary prompt in place of an input. Nothing changes."""
+    return pipeline.compose(_job(caller, branch))
+
+
+@transaction.atomic
+def post(caller: Caller, turn_id: str, body: SummaryBody) -> Stored:
+    if (body.text is None) == (body.response is None):
+        raise Problem.at("/response", "Give either `response` or `text`.")
+    branch = branches.load(ownership.conversation_with(caller, turn_id, lock=True), turn_id)
+    if body.response is None:
+        return store(branch, Reply(body.text or ""), "/text")
+    place = NextTurn(caller, branch.conversation, branch)
+    format, _ = branch.leaf.target.resolved(place.in_force.bundle)
+    return store(branch, replies.read(ReplyBody(response=body.response), format))
+
+
+def store(branch: Branch, reply: Reply, pointer: str = "/response") -> Stored:
+    """Stores a summary through the branch's leaf. The caller holds the conversation's lock."""
+    text = reply.text.strip()
+    if not text:
+        raise Problem.at(pointer, "The summary has no text.")
+    if reply.finish != "stop":
+        raise Problem.at(pointer, f"The summary is not complete: it ended by '{reply.finish}'.")
+    tokens = text_tokens(text)
+    most = int(composing.job(branch, branch.plan()).room.budget * LARGEST_SHARE)
+    if tokens > most:
+        detail = f"This has about {tokens} tokens. It may have {most}, a tenth of the budget."
+        raise Problem.at(pointer, detail)
+    summaries.add(branch.conversation, branch.leaf.id, text)
+    return Stored(branch.leaf.conversation, branch.leaf.id, tokens)
+
+
+def of_turns(conversation: Conversation, turn_ids: Iterable[str]) -> list[Summary]:
+    return list(conversation.summaries.filter(turn_id__in=turn_ids).order_by("number"))
+
+
+def _job(caller: Caller, branch: Branch) -> Job:
+    conversation, cut = branch.conversation, branch.leaf.cut
+    place = NextTurn(caller, conversation, branch)
+    bundle, own = place.in_force.bundle, place.inherited(branch)
+    if not bundle.summary_prompt.strip():
+        detail = f"The configuration '{bundle.identifier}' has no summary_prompt."
+        raise Problem("conflict", detail)
+    choices = replace(
+        own.sticky(),
+        settings=own.settings,
+        tool_choice=own.tool_choice,
+        explain=own.explain,
+        relayed=own.relayed,
+    )
+    plan, turn, _ = place.plan(Turn("", Input()), choices)
+    filler = Filler(bundle.variables | plan.variables)
+    prompt = reminder(filler.fill(bundle.summary_prompt))
+    directive = UserText("directive", prompt, f"configuration:{bundle.identifier}")
+    return Job.of(
+        plan,
+        replace(turn, directives=(*turn.directives, directive)),
+        branch.history(cut, branch.sendable(cut)),
+        previous=branch.previous(same_turn=False),
+        end_user=conversation.user,
+        erasures=conversation.erasures,
+        notices=filler.notices,
+        asks_for_summary=True,
+    )

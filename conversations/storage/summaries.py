@@ -1,0 +1,118 @@
+"""Stored summaries: which of them a branch sees, and which an erased file takes with it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from conversations import models
+from conversations.models import Conversation, FileUse
+from conversations.storage import ancestry
+from conversations.storage.loading import id_of
+from conversations.storage.stored import StoredTurn
+from engine import resolve
+from engine.cuts import Cut
+from engine.limits import MEGABYTE
+from engine.sequence import Summaries, Summary
+from engine.turns import Turn
+from foundation.caches import Cache
+
+_NONE = Summaries()
+
+
+class _Entry(NamedTuple):
+    """Of two summaries on a branch, the greater entry is the newer: it reaches further."""
+
+    depth: int
+    number: int
+    turn: str
+
+
+# Both are kept under the counts of summaries and erasures, which every change to them raises.
+_entries: Cache[list[_Entry]] = Cache(4 * MEGABYTE)
+_texts: Cache[Summary | None] = Cache(8 * MEGABYTE)
+
+
+def add(conversation: Conversation, turn: str, text: str) -> None:
+    """The caller holds the conversation's lock."""
+    conversation.summary_count += 1
+    conversation.save(update_fields=["summary_count"])
+    conversation.summaries.create(turn_id=turn, number=conversation.summary_count, text=text)
+
+
+def of_branch(
+    conversation: Conversation, leaf: StoredTurn, turns: Sequence[Turn], cut: Cut
+) -> Summaries:
+    """`turns` are the branch's last ones, up to its leaf."""
+    if not conversation.summary_count:
+        return _NONE
+    entries = _entries_of(conversation)
+    in_force = next((entry for entry in entries if entry.number == cut.summary), None)
+    was_erased = bool(cut.summary) and in_force is None
+    # The one in force was the newest when the cut moved, so only later ones can take its place.
+    later = [entry for entry in entries if was_erased or entry.number > cut.summaries_seen]
+    seen = _on_branch(conversation, leaf, turns, later)
+    newest = max([*seen, *filter(None, [in_force])], default=None)
+    return Summaries(
+        count=conversation.summary_count,
+        in_force=in_force and _summary(conversation, in_force.number),
+        newest=newest and _summary(conversation, newest.number),
+        is_fresh=any(entry.number > cut.summaries_seen for entry in seen),
+    )
+
+
+def erase_drawing_on(uses: QuerySet[FileUse]) -> None:
+    """Deletes each summary whose branch holds one of these files. Call it before they go.
+
+    A summary takes in the one before it, so that is every summary at or below such a turn.
+    """
+    files = defaultdict(list)
+    summarised = uses.filter(conversation__summary_count__gt=0)
+    for conversation, file in summarised.values_list("conversation_id", "file_id"):
+        files[conversation].append(str(file))
+    for conversation, ids in files.items():
+        turns = models.Turn.objects.filter(conversation_id=conversation).order_by("number")
+        holders = [
+            set(turns.filter(record__contains=id).values_list("id", flat=True)) for id in ids
+        ]
+        below = set().union(*holders)
+        for id, parent in turns.values_list("id", "parent_id"):
+            # A file that no turn names is an assistant's, and so part of a baseline.
+            if parent in below or not all(holders):
+                below.add(id)
+        summaries = models.Summary.objects.filter(conversation_id=conversation)
+        drawing = [id for id, turn in summaries.values_list("id", "turn_id") if turn in below]
+        summaries.filter(id__in=drawing).delete()
+
+
+def _entries_of(conversation: Conversation) -> list[_Entry]:
+    def read() -> list[_Entry]:
+        rows = conversation.summaries.filter(number__lte=conversation.summary_count)
+        columns = rows.values_list("turn__depth", "number", "turn_id")
+        return [_Entry(depth, number, str(turn)) for depth, number, turn in columns]
+
+    key = (conversation.id, conversation.erasures, conversation.summary_count)
+    return _entries.fetch(key, read, lambda entries: 500 + 250 * len(entries))
+
+
+def _summary(conversation: Conversation, number: int) -> Summary | None:
+    def read() -> Summary | None:
+        texts = conversation.summaries.filter(number=number).values_list("text", flat=True)
+        return next((Summary(number, resolve.summary(text)) for text in texts), None)
+
+    key = (conversation.id, conversation.erasures, number)
+    return _texts.fetch(key, read, lambda found: 500 + (2 * len(found.part.text) if found else 0))
+
+
+def _on_branch(
+    conversation: Conversation, leaf: StoredTurn, turns: Sequence[Turn], entries: list[_Entry]
+) -> list[_Entry]:
+    first = leaf.depth + 1 - len(turns)
+    ids = {id_of(turns[e.depth - first]) for e in entries if first <= e.depth <= leaf.depth}
+    if above := [entry.depth for entry in entries if entry.depth < first]:
+        # The leaf may not be stored yet, but the first of the turns is.
+        number = conversation.turns.values_list("number", flat=True).get(id=id_of(turns[0]))
+        stretch = ancestry.stretch(conversation.id, number, min(above))
+        ids.update(map(str, conversation.turns.filter(id__in=stretch).values_list("id", flat=True)))
+    return [entry for entry in entries if entry.turn in ids]

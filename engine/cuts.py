@@ -1,0 +1,74 @@
+"""The cut: what has given way on a branch, so that its requests fit the window.
+
+Requests store it as JSON, so a field is never renamed, and a new one needs a default.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, WrapSerializer
+
+# Where a tool result stands: the depth of its turn, the number of its step, the index of its call.
+Place = tuple[int, int, int]
+START: Place = (0, 0, 0)
+ALL = 2**31  # more steps than any turn has
+
+
+class Trim(NamedTuple):
+    """What a cut takes from one turn that is still sent."""
+
+    dropped: int = 0  # how many of its first steps are left out
+    cleared: tuple[int, int] = (0, 0)  # results before this step and call are cleared
+
+
+UNTRIMMED = Trim()
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Content gives way oldest first, so a few numbers describe all of it."""
+
+    turns: int = 0  # how many of the oldest turns are left out
+    cleared: Place = START  # results before this place are cleared, unless they are very short
+    steps: tuple[tuple[int, int], ...] = ()  # depths, with how many first steps are left out there
+    summary: int = 0  # the number of the summary that opens the kept history, if one does
+    summaries_seen: int = 0  # how many summaries the conversation had when the cut last moved
+    omits_summary: bool = False  # true for one request that had no room even for the summary
+
+    @property
+    def held(self) -> "Cut":
+        """What the next request on the branch starts from."""
+        return replace(self, omits_summary=False) if self.omits_summary else self
+
+    @property
+    def untrimmed_from(self) -> int:
+        """The depth from which on every turn is sent whole."""
+        cleared = 0 if self.cleared == START else self.cleared[0] + 1
+        return max(self.turns, cleared, *(depth + 1 for depth, _ in self.steps))
+
+    def clears(self, depth: int, step: int, call: int) -> bool:
+        return (depth, step, call) < self.cleared
+
+    def dropped_steps(self, depth: int) -> int:
+        return dict(self.steps).get(depth, 0)
+
+    def trim(self, depth: int) -> Trim:
+        at, step, call = self.cleared
+        cleared = (step, call) if depth == at else (ALL if depth < at else 0, 0)
+        return Trim(self.dropped_steps(depth), cleared)
+
+
+NO_CUT = Cut()
+
+
+def _read(value: Any) -> Any:
+    return Cut(value) if isinstance(value, int) else value
+
+
+def _written(cut: Cut, write: Callable[[Cut], Any]) -> Any:
+    return cut.turns if cut == Cut(cut.turns) else write(cut)
+
+
+# A cut that only drops turns is stored as their number.
+StoredCut = Annotated[Cut, BeforeValidator(_read), WrapSerializer(_written)]

@@ -1,0 +1,136 @@
+"""The job: the pipeline's input, which is all that decides one request."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from engine import jsontext
+from engine.fit import NO_CORRECTION, Correction, Load, Room
+from engine.formats.base import Options, Written
+from engine.formats.registry import FORMATS
+from engine.lazy import cached_property
+from engine.model_settings import budget
+from engine.options import options_of
+from engine.parts import Notice, Part
+from engine.plan import Plan
+from engine.request_records import Previous
+from engine.sequence import History, Ordered, sequence
+from engine.tokens import text_tokens
+from engine.turns import Passage, Turn
+
+# The tokens of the reasoning that a request sends, by the `id()` of each reply.
+Reasoning = Mapping[int, int]
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    turn: Turn
+    history: History
+    previous: Previous | None
+    correction: Correction
+    end_user: str
+    erasures: int  # how often a file has been erased from the conversation
+    notices: tuple[Notice, ...]  # about the call that asks for this request
+    asks_for_summary: bool
+
+    @classmethod
+    def of(
+        cls,
+        plan: Plan,
+        turn: Turn,
+        history: History,
+        *,
+        previous: Previous | None = None,
+        end_user: str = "",
+        erasures: int = 0,
+        notices: Sequence[Notice] = (),
+        asks_for_summary: bool = False,
+    ) -> Self:
+        """The job for the turn's next request. Every route's request starts here."""
+        target = plan.choices.target.resolved(plan.bundle)
+        correction = previous.correction(*target) if previous else NO_CORRECTION
+        about = (end_user, erasures, tuple(notices), asks_for_summary)
+        return cls(plan, turn, history, previous, correction, *about)
+
+    @cached_property
+    def format(self) -> str:
+        return self.plan.choices.target.resolved(self.plan.bundle)[0]
+
+    @cached_property
+    def model(self) -> str:
+        return self.plan.choices.target.resolved(self.plan.bundle)[1]
+
+    @cached_property
+    def room(self) -> Room:
+        window = self.plan.choices.target.context_window or self.plan.bundle.context_window
+        tokens = budget(window, self.plan.settings["max_output_tokens"])
+        return Room(tokens, FORMATS[self.format].limits(window), self.correction)
+
+    @cached_property
+    def tool_tokens(self) -> int:
+        schema = None if self.asks_for_summary else self.plan.output_schema
+        tokens = sum(tool.tokens for tool in self.plan.tools)
+        return tokens if schema is None else tokens + text_tokens(jsontext.as_text(schema))
+
+    @cached_property
+    def fixed(self) -> Load:
+        """The baseline and the tools."""
+        return Load.of(self.plan.baseline_parts, self.tool_tokens)
+
+    @cached_property
+    def current(self) -> Passage:
+        trim = self.history.cut.trim(self.history.depth)
+        return self.turn.current(self.plan.action, self.plan.choices.context, trim)
+
+    @cached_property
+    def ordered(self) -> Ordered:
+        return sequence(self.plan, self.history, self.current)
+
+    @cached_property
+    def options(self) -> tuple[Options, list[Notice]]:
+        return options_of(
+            self.plan,
+            self.turn,
+            self.format,
+            self.model,
+            end_user=self.end_user,
+            current=len(self.current.parts),
+            for_summary=self.asks_for_summary,
+            provider=self.plan.choices.target.provider,
+        )
+
+    @cached_property
+    def written(self) -> Written:
+        return FORMATS[self.format].write(self.ordered.parts, self.options[0])
+
+    @cached_property
+    def reasonings(self) -> int:
+        """How many replies in the request have reasoning, whether or not it can be sent."""
+        return self.current.reasonings + sum(p.reasonings for p in self.history.passages)
+
+    @cached_property
+    def reasoning(self) -> Reasoning:
+        """Only writing the request tells whose reasoning is sent."""
+        replayed = self.written.replayed if self.reasonings else ()
+        return {id(reply): reply.native.reasoning_tokens for reply in replayed if reply.native}
+
+    @cached_property
+    def reasoning_tokens(self) -> tuple[int, int]:
+        """Of the reasoning that is sent in the history, and in the current turn."""
+        own = reasoning_in(self.current.parts, self.reasoning)
+        return sum(self.reasoning.values()) - own, own
+
+    def fits(self, reserved: int = 0) -> bool:
+        """Whether the request fits as it is, with so many tokens kept free in the current turn."""
+        earlier, current = self.fixed.plus(self.history.load), self.current.load
+        if not self.room.holds(earlier, current.plus(Load(reserved))):
+            return False
+        before, own = self.reasoning_tokens
+        return not before + own or self.room.holds(
+            earlier.plus(Load(before)), current.plus(Load(own + reserved))
+        )
+
+
+def reasoning_in(parts: Iterable[Part], reasoning: Reasoning) -> int:
+    return sum(reasoning.get(id(part), 0) for part in parts) if reasoning else 0
