@@ -7,7 +7,7 @@ from typing import Self
 from engine import jsontext
 from engine.fit import NO_CORRECTION, Correction, Load, Room
 from engine.formats.base import Options, Written
-from engine.formats.registry import FORMATS
+from engine.formats.registry import FORMATS, limits_of
 from engine.lazy import cached_property
 from engine.model_settings import budget
 from engine.options import options_of
@@ -65,7 +65,8 @@ class Job:
     def room(self) -> Room:
         window = self.plan.choices.target.context_window or self.plan.bundle.context_window
         tokens = budget(window, self.plan.settings["max_output_tokens"])
-        return Room(tokens, FORMATS[self.format].limits(window), self.correction)
+        limits = limits_of(self.format, self.plan.bundle.rules_of(self.model), window)
+        return Room(tokens, limits, self.correction)
 
     @cached_property
     def tool_tokens(self) -> int:

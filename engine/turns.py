@@ -45,6 +45,7 @@ class Turn:
     carried: CarriedDirectives = NOTHING_CARRIED
     files: resolve.Files = field(default_factory=dict)
     adopted: bool = False
+    adapts: bool = True  # false for a turn that was stored before schemas were adapted to formats
     tokens: int = 0  # of its replay, where that was measured before and holds no media
     # Results by the number of their step. `replace` hands them on, so a tool loop resolves and
     # measures each result once, however many requests send it.

@@ -24,6 +24,7 @@ def record_of(
         marker=turn.marker,
         reminders=turn.reminders,
         adopted=turn.adopted,
+        adapts=turn.adapts,
         selected=choices.facets,
         platform=choices.platform,
         target=choices.target,

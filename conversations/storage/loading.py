@@ -152,6 +152,7 @@ def _turn(
         carried=carried,
         files={id: contents[id] for id in record.input.files if id in contents},
         adopted=record.adopted,
+        adapts=record.adapts,
         tokens=tokens,
         resolved=resolved,
     )

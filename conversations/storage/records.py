@@ -19,8 +19,6 @@ from engine.request_records import RequestRecord
 
 T = TypeVar("T")
 
-_NEVER_STRICT = Output(strict=False)  # how version 0.1.0 asked for structured output
-
 
 class Codec(Generic[T]):
     def __init__(self, kind: Any) -> None:
@@ -85,7 +83,7 @@ class TurnRecord:
     explain: bool = False
     strict: bool = False
     relayed: bool = False
-    output: Output = _NEVER_STRICT
+    output: Output = field(default_factory=Output)
     # What came of that, and of the library.
     references: References = References()
     release: int | None = None
@@ -98,6 +96,7 @@ class TurnRecord:
     notices: tuple[Notice, ...] = ()
     inherited_cut: StoredCut = NO_CUT
     joined_names: bool = False  # whether its action fills placeholders such as `{{first-name}}`
+    adapts: bool = False  # whether its schemas are adapted to the format
 
 
 @dataclass(frozen=True)
