@@ -24,16 +24,16 @@ paths:
           type: string
         description: Text to find, in any case.
       - name: limit
-        in: query
         required: false
+        in: query
         description: Results a page. More than 1000 count as 1000.
         schema:
           type: integer
           minimum: 1
           default: 100
       - name: offset
-        in: query
         required: false
+        in: query
         description: How many results to skip.
         schema:
           type: integer
@@ -286,16 +286,16 @@ paths:
           type: string
         description: Text to find, in any case.
       - name: limit
-        in: query
         required: false
+        in: query
         description: Results a page. More than 1000 count as 1000.
         schema:
           type: integer
           minimum: 1
           default: 100
       - name: offset
-        in: query
         required: false
+        in: query
         description: How many results to skip.
         schema:
           type: integer
@@ -651,16 +651,16 @@ paths:
           type: string
         required: true
       - name: limit
-        in: query
         required: false
+        in: query
         description: Results a page. More than 1000 count as 1000.
         schema:
           type: integer
           minimum: 1
           default: 100
       - name: offset
-        in: query
         required: false
+        in: query
         description: How many results to skip.
         schema:
           type: integer
@@ -778,6 +778,55 @@ paths:
           $ref: '#/components/responses/Problem404'
         '406':
           $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/configurations/{identifier}/releases/{number}/approval/:
+    post:
+      operationId: releases_approve
+      description: Approves a release that somebody else published. No label moves.
+      summary: Approve a release
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: number
+        schema:
+          type: integer
+        required: true
+      tags:
+      - releases
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Release'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
         '429':
           $ref: '#/components/responses/Problem429'
         '500':
@@ -1183,6 +1232,52 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/events/:
+    get:
+      operationId: events_list
+      description: Lists changes to the library, releases and keys, oldest first.
+        For operators.
+      summary: List events
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+        description: The id of the last event that you have seen.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+        description: Results a page. More than 1000 count as that many.
+      tags:
+      - events
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedEventList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/facets/:
     get:
       operationId: facets_list
@@ -1212,16 +1307,16 @@ paths:
           * `hidden` - Hidden: always on, users never see it
           * `action` - Action: for one turn only
       - name: limit
-        in: query
         required: false
+        in: query
         description: Results a page. More than 1000 count as 1000.
         schema:
           type: integer
           minimum: 1
           default: 100
       - name: offset
-        in: query
         required: false
+        in: query
         description: How many results to skip.
         schema:
           type: integer
@@ -1542,6 +1637,276 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/prompt/:
+    post:
+      operationId: prompt
+      description: The system text, examples, tools and settings, for an agent with
+        its own loop.
+      summary: Read the whole prompt
+      tags:
+      - prompt
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PromptRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Prompt'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/scenarios/:
+    get:
+      operationId: scenarios_list
+      description: Saved requests with expectations. They may quote end users, so
+        no service reads them.
+      summary: List scenarios
+      parameters:
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Text to find, in any case.
+      - in: query
+        name: configuration
+        schema:
+          type: string
+        description: Only those of this configuration.
+      - name: limit
+        required: false
+        in: query
+        description: Results a page. More than 1000 count as 1000.
+        schema:
+          type: integer
+          minimum: 1
+          default: 100
+      - name: offset
+        required: false
+        in: query
+        description: How many results to skip.
+        schema:
+          type: integer
+          minimum: 0
+          default: 0
+      - in: query
+        name: all
+        schema:
+          type: boolean
+        description: Also what services never see. Needs the editor or operator role.
+      tags:
+      - scenarios
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedScenarioList'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    post:
+      operationId: scenarios_create
+      description: Saved requests with expectations. They may quote end users, so
+        no service reads them.
+      summary: Create a scenario
+      tags:
+      - scenarios
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ScenarioRequest'
+        required: true
+      security:
+      - key: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scenario'
+          description: Created.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/scenarios/{identifier}/:
+    get:
+      operationId: scenarios_retrieve
+      description: Saved requests with expectations. They may quote end users, so
+        no service reads them.
+      summary: Read a scenario
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - scenarios
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scenario'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    patch:
+      operationId: scenarios_partial_update
+      description: Saved requests with expectations. They may quote end users, so
+        no service reads them.
+      summary: Change a scenario
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - scenarios
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedScenarioRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scenario'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      operationId: scenarios_destroy
+      description: Saved requests with expectations. They may quote end users, so
+        no service reads them.
+      summary: Delete a scenario
+      parameters:
+      - in: path
+        name: identifier
+        schema:
+          type: string
+        required: true
+      tags:
+      - scenarios
+      security:
+      - key: []
+      responses:
+        '204':
+          description: Deleted.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/sections/:
     post:
       operationId: sections_create
@@ -1586,8 +1951,8 @@ paths:
   /api/v1/snippets/:
     get:
       operationId: snippets_list
-      description: 'Prompt fragments. A service sees the live ones: active and not
-        hidden.'
+      description: 'Prompt fragments. A service sees the live ones: active, not hidden
+        and within their dates.'
       summary: List snippets
       parameters:
       - in: query
@@ -1602,16 +1967,16 @@ paths:
         description: One or more tags, separated by commas or repeated. The answer
           is what a configuration with these tags selects, in its order.
       - name: limit
-        in: query
         required: false
+        in: query
         description: Results a page. More than 1000 count as 1000.
         schema:
           type: integer
           minimum: 1
           default: 100
       - name: offset
-        in: query
         required: false
+        in: query
         description: How many results to skip.
         schema:
           type: integer
@@ -1649,8 +2014,8 @@ paths:
           $ref: '#/components/responses/Problem503'
     post:
       operationId: snippets_create
-      description: 'Prompt fragments. A service sees the live ones: active and not
-        hidden.'
+      description: 'Prompt fragments. A service sees the live ones: active, not hidden
+        and within their dates.'
       summary: Create a snippet
       tags:
       - snippets
@@ -1692,8 +2057,8 @@ paths:
   /api/v1/snippets/{identifier}/:
     get:
       operationId: snippets_retrieve
-      description: 'Prompt fragments. A service sees the live ones: active and not
-        hidden.'
+      description: 'Prompt fragments. A service sees the live ones: active, not hidden
+        and within their dates.'
       summary: Read a snippet
       parameters:
       - in: path
@@ -1730,8 +2095,8 @@ paths:
           $ref: '#/components/responses/Problem503'
     patch:
       operationId: snippets_partial_update
-      description: 'Prompt fragments. A service sees the live ones: active and not
-        hidden.'
+      description: 'Prompt fragments. A service sees the live ones: active, not hidden
+        and within their dates.'
       summary: Change a snippet
       parameters:
       - in: path
@@ -1779,8 +2144,8 @@ paths:
           $ref: '#/components/responses/Problem503'
     delete:
       operationId: snippets_destroy
-      description: 'Prompt fragments. A service sees the live ones: active and not
-        hidden.'
+      description: 'Prompt fragments. A service sees the live ones: active, not hidden
+        and within their dates.'
       summary: Delete a snippet
       parameters:
       - in: path
@@ -1821,16 +2186,16 @@ paths:
       summary: List tags
       parameters:
       - name: limit
-        in: query
         required: false
+        in: query
         description: Results a page. More than 1000 count as 1000.
         schema:
           type: integer
           minimum: 1
           default: 100
       - name: offset
-        in: query
         required: false
+        in: query
         description: How many results to skip.
         schema:
           type: integer
@@ -2222,6 +2587,109 @@ paths:
           $ref: '#/components/responses/Problem500'
         '503':
           $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/summary/:
+    post:
+      operationId: turns_summary
+      description: Stores a summary through this turn. It is sent once the branch's
+        cut next moves.
+      summary: Store a summary
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          pattern: ^[ -~]+$
+          maxLength: 255
+        description: For 24 hours, a repeat of a success with this key gets the same
+          answer.
+      tags:
+      - turns
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SummaryRequest'
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Summary'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /api/v1/turns/{id}/summary-request/:
+    get:
+      operationId: turns_summary_request
+      description: A request that asks the model for a summary through this turn.
+        Nothing is stored.
+      summary: Compose the request for a summary
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - turns
+      security:
+      - key: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Composition'
+          description: Done.
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '406':
+          $ref: '#/components/responses/Problem406'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '500':
+          $ref: '#/components/responses/Problem500'
+        '503':
+          $ref: '#/components/responses/Problem503'
   /api/v1/turns/{id}/tool-results/:
     post:
       operationId: turns_tool_results
@@ -2357,6 +2825,21 @@ components:
       - identifier
       title: ActionField
       type: object
+    Approval:
+      type: object
+      properties:
+        by:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: 'Null: the command line.'
+        at:
+          type: string
+          format: date-time
+      required:
+      - at
+      - by
     Assistant:
       type: object
       properties:
@@ -2555,6 +3038,22 @@ components:
       - name
       title: CalledFunction
       type: object
+    Citation:
+      description: A source that the reply names. What the provider does not give
+        is empty.
+      properties:
+        url:
+          type: string
+        title:
+          type: string
+        text:
+          type: string
+      required:
+      - url
+      - title
+      - text
+      title: Citation
+      type: object
     ComposeRequest:
       additionalProperties: false
       properties:
@@ -2638,13 +3137,21 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ActionField'
           - type: 'null'
+        context:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ContextField'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+          description: Material for this turn alone, such as retrieved passages.
         settings:
           anyOf:
           - $ref: '#/components/schemas/SettingsField'
           - type: 'null'
         tool_choice:
           anyOf:
-          - maxLength: 100
+          - maxLength: 512
             type: string
           - type: 'null'
           description: '`auto`, `none`, `required` or a tool''s name.'
@@ -2864,6 +3371,9 @@ components:
           release: null
           baseline_stale: false
           dropped_turns: 0
+          dropped_steps: 0
+          cleared_results: 0
+          summary_due: false
           tokens:
             estimate: 117
             budget: 188976
@@ -2922,6 +3432,9 @@ components:
           release: null
           baseline_stale: false
           dropped_turns: 0
+          dropped_steps: 0
+          cleared_results: 0
+          summary_due: false
           tokens:
             estimate: 117
             budget: 188976
@@ -2984,6 +3497,7 @@ components:
             - type: string
             - type: number
             - type: boolean
+            - type: 'null'
           description: Defaults for placeholders.
         facets:
           type: array
@@ -3005,6 +3519,81 @@ components:
           type: boolean
           title: Active
           description: An inactive configuration takes no new turns.
+        base_model:
+          type: string
+          description: Whose rules apply, where the model is a deployment's name or
+            an alias.
+          maxLength: 200
+        provider:
+          description: Who answers relayed chats and scenarios, as the server's environment
+            names it.
+          oneOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_-]{1,100}$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        fallbacks:
+          type: array
+          items:
+            type: object
+            properties:
+              provider:
+                type: string
+              format:
+                type: string
+              model:
+                type: string
+              base_model:
+                type: string
+              context_window:
+                type: integer
+            required:
+            - provider
+          description: Tried in order by the relay.
+        caller_system:
+          type: string
+          examples:
+          - replace
+          - append
+          - ignore
+          title: Caller's system message
+          description: What a system message at the start of the caller's chat does.
+        offered_tags:
+          type: array
+          items:
+            type: string
+          description: They name the snippets that callers may force.
+        tools:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              description:
+                type: string
+              parameters:
+                type: object
+              strict:
+                type: boolean
+            required:
+            - name
+          description: One without `parameters` rewords the caller's.
+        output_schema:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: For requests that give none.
+        summary_prompt:
+          type: string
+          description: 'Asks the model to sum up a long chat before its oldest turns
+            are dropped. Left empty: no summaries.'
+        requires_approval:
+          type: boolean
+          description: Services get only releases that an operator other than the
+            publisher approved.
         release:
           type:
           - integer
@@ -3108,6 +3697,7 @@ components:
             - type: string
             - type: number
             - type: boolean
+            - type: 'null'
           description: Defaults for placeholders.
         facets:
           type: array
@@ -3130,6 +3720,83 @@ components:
           type: boolean
           title: Active
           description: An inactive configuration takes no new turns.
+        base_model:
+          type: string
+          description: Whose rules apply, where the model is a deployment's name or
+            an alias.
+          maxLength: 200
+        provider:
+          description: Who answers relayed chats and scenarios, as the server's environment
+            names it.
+          oneOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_-]{1,100}$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        fallbacks:
+          type: array
+          items:
+            type: object
+            properties:
+              provider:
+                type: string
+              format:
+                type: string
+              model:
+                type: string
+              base_model:
+                type: string
+              context_window:
+                type: integer
+            required:
+            - provider
+          description: Tried in order by the relay.
+        caller_system:
+          type: string
+          enum:
+          - replace
+          - append
+          - ignore
+          title: Caller's system message
+          description: What a system message at the start of the caller's chat does.
+        offered_tags:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: string
+          description: They name the snippets that callers may force.
+        tools:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              description:
+                type: string
+              parameters:
+                type: object
+              strict:
+                type: boolean
+            required:
+            - name
+          description: One without `parameters` rewords the caller's.
+        output_schema:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: For requests that give none.
+        summary_prompt:
+          type: string
+          description: 'Asks the model to sum up a long chat before its oldest turns
+            are dropped. Left empty: no summaries.'
+        requires_approval:
+          type: boolean
+          description: Services get only releases that an operator other than the
+            publisher approved.
       required:
       - identifier
       - model
@@ -3141,6 +3808,20 @@ components:
         snippet_tags:
         - support_persona
         - friendly
+    ContextField:
+      additionalProperties: false
+      properties:
+        name:
+          maxLength: 200
+          minLength: 1
+          type: string
+        text:
+          type: string
+      required:
+      - name
+      - text
+      title: ContextField
+      type: object
     Conversation:
       properties:
         id:
@@ -3405,13 +4086,21 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ActionField'
           - type: 'null'
+        context:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ContextField'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+          description: Material for this turn alone, such as retrieved passages.
         settings:
           anyOf:
           - $ref: '#/components/schemas/SettingsField'
           - type: 'null'
         tool_choice:
           anyOf:
-          - maxLength: 100
+          - maxLength: 512
             type: string
           - type: 'null'
           description: '`auto`, `none`, `required` or a tool''s name.'
@@ -3432,6 +4121,42 @@ components:
       type: object
       examples:
       - content: Where is order 1043?
+    Event:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        at:
+          type: string
+          format: date-time
+          readOnly: true
+        actor:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: The account's name, or null for the command line.
+        kind:
+          type: string
+          readOnly: true
+          description: Such as `snippet.changed`, `label.moved` or `key.revoked`.
+        record:
+          type: string
+          readOnly: true
+          description: The record's identifier, or a key's prefix.
+      required:
+      - actor
+      - at
+      - id
+      - kind
+      - record
+      examples:
+      - id: 17
+        at: '2026-12-01T09:30:00.000000Z'
+        actor: editor
+        kind: snippet.changed
+        record: persona-nova
     Facet:
       type: object
       properties:
@@ -3981,7 +4706,8 @@ components:
         code:
           description: 'An open set: `empty_tag`, `snippet_unavailable`, `snippet_withdrawn`,
             `assistant_unavailable`, `facet_unavailable`, `missing_variable`, `unused_argument`,
-            `system_prompt_suppressed`, `setting_dropped`, `reasoning_dropped`, `tool_call_interrupted`.'
+            `system_prompt_suppressed`, `setting_dropped`, `reasoning_dropped`, `tool_call_interrupted`,
+            `schema_adapted`, `field_ignored`, `content_omitted`, `tool_withheld`.'
           examples:
           - empty_tag
           - snippet_unavailable
@@ -3994,6 +4720,10 @@ components:
           - setting_dropped
           - reasoning_dropped
           - tool_call_interrupted
+          - schema_adapted
+          - field_ignored
+          - content_omitted
+          - tool_withheld
           type: string
         detail:
           type: string
@@ -4065,6 +4795,27 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Conversation'
+    PaginatedEventList:
+      type: object
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+      required:
+      - next
+      - previous
+      - results
     PaginatedFacetList:
       type: object
       required:
@@ -4107,6 +4858,27 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Release'
+    PaginatedScenarioList:
+      type: object
+      required:
+      - next
+      - previous
+      - results
+      properties:
+        next:
+          type:
+          - string
+          - 'null'
+          format: uri
+        previous:
+          type:
+          - string
+          - 'null'
+          format: uri
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scenario'
     PaginatedSnippetList:
       type: object
       required:
@@ -4175,7 +4947,7 @@ components:
         kind:
           description: 'An open set: `prompt`, `snippet`, `assistant_prompt`, `hidden_facet`,
             `imported_prompt`, `directive`, `action`, `input`, `task_result`, `file`,
-            `example`, `image`, `pdf`, `reply`, `tool_result`.'
+            `example`, `context`, `summary`, `image`, `pdf`, `reply`, `tool_result`.'
           examples:
           - prompt
           - snippet
@@ -4188,6 +4960,8 @@ components:
           - task_result
           - file
           - example
+          - context
+          - summary
           - image
           - pdf
           - reply
@@ -4297,6 +5071,7 @@ components:
             - type: string
             - type: number
             - type: boolean
+            - type: 'null'
           description: Defaults for placeholders.
         facets:
           type: array
@@ -4319,6 +5094,83 @@ components:
           type: boolean
           title: Active
           description: An inactive configuration takes no new turns.
+        base_model:
+          type: string
+          description: Whose rules apply, where the model is a deployment's name or
+            an alias.
+          maxLength: 200
+        provider:
+          description: Who answers relayed chats and scenarios, as the server's environment
+            names it.
+          oneOf:
+          - type: string
+            pattern: ^[A-Za-z0-9_-]{1,100}$
+            maxLength: 100
+          - type: string
+            maxLength: 0
+        fallbacks:
+          type: array
+          items:
+            type: object
+            properties:
+              provider:
+                type: string
+              format:
+                type: string
+              model:
+                type: string
+              base_model:
+                type: string
+              context_window:
+                type: integer
+            required:
+            - provider
+          description: Tried in order by the relay.
+        caller_system:
+          type: string
+          enum:
+          - replace
+          - append
+          - ignore
+          title: Caller's system message
+          description: What a system message at the start of the caller's chat does.
+        offered_tags:
+          oneOf:
+          - type: array
+            items:
+              type: string
+          - type: string
+          description: They name the snippets that callers may force.
+        tools:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              description:
+                type: string
+              parameters:
+                type: object
+              strict:
+                type: boolean
+            required:
+            - name
+          description: One without `parameters` rewords the caller's.
+        output_schema:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: For requests that give none.
+        summary_prompt:
+          type: string
+          description: 'Asks the model to sum up a long chat before its oldest turns
+            are dropped. Left empty: no summaries.'
+        requires_approval:
+          type: boolean
+          description: Services get only releases that an operator other than the
+            publisher approved.
       examples:
       - settings:
           max_output_tokens: 2048
@@ -4398,6 +5250,42 @@ components:
           description: An inactive facet cannot be used, not even in releases.
       examples:
       - is_active: false
+    PatchedScenarioRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        configuration:
+          type: string
+          minLength: 1
+          description: The identifier of the configuration that it tries.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        request:
+          type: object
+          additionalProperties: {}
+          description: Any fields of compose/ but configuration, release, format,
+            model and context_window.
+        expect:
+          type: object
+          additionalProperties: {}
+          title: Expectations
+          description: Any of contains, lacks, calls, max_words and judge.
+      examples:
+      - expect:
+          lacks:
+          - refund
     PatchedSnippetRequest:
       type: object
       properties:
@@ -4442,6 +5330,50 @@ components:
           maximum: 2147483647
           minimum: -2147483648
           description: Within a tag, lower numbers come first.
+        variant_of:
+          description: The snippet in whose place this one is sent, while its conditions
+            hold.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[a-z0-9_-]{1,100}$
+          - type: string
+            maxLength: 0
+        when:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+          description: The value that each of these variables needs.
+        starts_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: It is not sent before this.
+        ends_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: From then on it is not sent, not even in running conversations
+            or releases.
+        examples:
+          type: array
+          items:
+            type: object
+            properties:
+              user:
+                type: string
+              assistant:
+                type: string
+            required:
+            - user
+            - assistant
+          description: Sent as messages ahead of the chat.
       examples:
       - hidden: true
     PickerEntry:
@@ -4523,14 +5455,17 @@ components:
           - type: string
           - type: 'null'
           description: 'Null if this request extends the previous one. An open set:
-            `format`, `tools`, `rebase`, `withdrawal`, `trim`, `action`.'
+            `format`, `tools`, `rebase`, `withdrawal`, `settings`, `trim`, `action`,
+            `context`.'
           examples:
           - format
           - tools
           - rebase
           - withdrawal
+          - settings
           - trim
           - action
+          - context
       required:
       - reused
       - broken_by
@@ -4597,6 +5532,161 @@ components:
       - status
       - code
       - detail
+      type: object
+    Prompt:
+      properties:
+        system:
+          type: string
+        examples:
+          description: To send as messages ahead of the chat.
+          items:
+            $ref: '#/components/schemas/PromptExample'
+          type: array
+        tools:
+          items:
+            $ref: '#/components/schemas/PromptTool'
+          type: array
+        output_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        settings:
+          additionalProperties: true
+          type: object
+        format:
+          description: 'An open set: `openai-chat`, `openai-compatible`, `openai-responses`,
+            `anthropic`, `gemini`.'
+          examples:
+          - openai-chat
+          - openai-compatible
+          - openai-responses
+          - anthropic
+          - gemini
+          type: string
+        model:
+          type: string
+        release:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: 'Null: the current records.'
+        bundle:
+          type: string
+        warnings:
+          items:
+            $ref: '#/components/schemas/Notice'
+          type: array
+      required:
+      - system
+      - examples
+      - tools
+      - output_schema
+      - settings
+      - format
+      - model
+      - release
+      - bundle
+      - warnings
+      type: object
+      examples:
+      - system: You help customers of Larkspur Cycles.
+        examples: []
+        tools:
+        - name: order_status
+          description: Finds an order at Larkspur Cycles by its number.
+        output_schema: null
+        settings:
+          max_output_tokens: 4096
+        format: anthropic
+        model: claude-sonnet-5
+        release: null
+        bundle: 008b54cf4fbe
+        warnings: []
+    PromptExample:
+      properties:
+        user:
+          type: string
+        assistant:
+          type: string
+      required:
+      - user
+      - assistant
+      title: PromptExample
+      type: object
+    PromptRequest:
+      additionalProperties: false
+      properties:
+        release:
+          anyOf:
+          - type: integer
+          - maxLength: 100
+            type: string
+          - type: 'null'
+          description: A release number, a label or `draft`.
+        assistant:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+        variables:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - type: string
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: 'null'
+            maxProperties: 1000
+            type: object
+          - type: 'null'
+        system_prompt:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Replaces the configuration's prompt and keeps its snippets.
+        snippets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 500
+            type: array
+          - type: 'null'
+          description: Forced snippets, which follow the selected ones.
+        configuration:
+          maxLength: 100
+          type: string
+        platform:
+          anyOf:
+          - maxLength: 100
+            type: string
+          - type: 'null'
+      required:
+      - configuration
+      type: object
+      examples:
+      - configuration: support
+        variables:
+          language: de
+    PromptTool:
+      properties:
+        name:
+          type: string
+        description:
+          default: ''
+          type: string
+        parameters:
+          additionalProperties: true
+          description: Absent where the library only rewords your own tool.
+          type: object
+        strict:
+          default: false
+          type: boolean
+      required:
+      - name
+      title: PromptTool
       type: object
     PublicationRequest:
       type: object
@@ -4749,13 +5839,21 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ActionField'
           - type: 'null'
+        context:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ContextField'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+          description: Material for this turn alone, such as retrieved passages.
         settings:
           anyOf:
           - $ref: '#/components/schemas/SettingsField'
           - type: 'null'
         tool_choice:
           anyOf:
-          - maxLength: 100
+          - maxLength: 512
             type: string
           - type: 'null'
           description: '`auto`, `none`, `required` or a tool''s name.'
@@ -4803,7 +5901,18 @@ components:
         created_at:
           type: string
           format: date-time
+        approved_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it had all the approvals that it needs.
+        approvals:
+          type: array
+          items:
+            $ref: '#/components/schemas/Approval'
       required:
+      - approved_at
       - bundle
       - created_at
       - labels
@@ -4816,6 +5925,7 @@ components:
         note: ''
         by: null
         created_at: '2026-12-01T09:30:00.000000Z'
+        approved_at: null
     ReleaseContents:
       type: object
       description: As it was frozen, including snippets and facets that have been
@@ -4852,18 +5962,86 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ReleasedFacet'
+        base_model:
+          type: string
+        provider:
+          type: string
+        fallbacks:
+          type: array
+          items:
+            type: object
+            properties:
+              provider:
+                type: string
+              format:
+                type: string
+              model:
+                type: string
+              base_model:
+                type: string
+              context_window:
+                type: integer
+            required:
+            - provider
+        caller_system:
+          type: string
+        offered_tags:
+          type: array
+          items:
+            type: string
+        offered:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReleasedSnippet'
+          description: Those that callers may also force.
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReleasedSnippet'
+        tools:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              description:
+                type: string
+              parameters:
+                type: object
+              strict:
+                type: boolean
+            required:
+            - name
+        output_schema:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+        summary_prompt:
+          type: string
       required:
+      - base_model
+      - caller_system
       - context_window
       - extra_body
       - facet_template
       - facets
+      - fallbacks
       - format
       - model
+      - offered
+      - offered_tags
+      - output_schema
+      - provider
       - settings
       - snippet_tags
       - snippets
+      - summary_prompt
       - system_prompt
+      - tools
       - variables
+      - variants
     ReleaseDetail:
       type: object
       properties:
@@ -4888,6 +6066,16 @@ components:
         created_at:
           type: string
           format: date-time
+        approved_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it had all the approvals that it needs.
+        approvals:
+          type: array
+          items:
+            $ref: '#/components/schemas/Approval'
         picker:
           type: array
           items:
@@ -4896,6 +6084,7 @@ components:
         contents:
           $ref: '#/components/schemas/ReleaseContents'
       required:
+      - approved_at
       - bundle
       - created_at
       - labels
@@ -4909,6 +6098,7 @@ components:
         note: ''
         by: null
         created_at: '2026-12-01T09:30:00.000000Z'
+        approved_at: null
         picker:
         - identifier: translate
           name: Translate
@@ -4965,20 +6155,65 @@ components:
         metadata:
           type: object
           additionalProperties: {}
+        variant_of:
+          type: string
+        when:
+          type: object
+          additionalProperties:
+            type: string
+        starts_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        ends_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        examples:
+          type: array
+          items:
+            type: object
+            properties:
+              user:
+                type: string
+              assistant:
+                type: string
+            required:
+            - user
+            - assistant
       required:
+      - ends_at
+      - examples
       - identifier
       - metadata
       - name
+      - starts_at
       - text
+      - variant_of
+      - when
     ReplyRequest:
       additionalProperties: false
-      description: Either the provider's `response`, or `text` and `tool_calls`.
+      description: 'One of: the provider''s `response`, its `events`, or `text` and
+        `tool_calls`.'
       properties:
         response:
           anyOf:
           - additionalProperties: true
             type: object
           - type: 'null'
+        events:
+          anyOf:
+          - items:
+              anyOf:
+              - additionalProperties: true
+                type: object
+              - const: '[DONE]'
+                type: string
+            type: array
+          - type: 'null'
+          description: The provider's stream, as the list of its JSON events.
         text:
           anyOf:
           - type: string
@@ -4990,6 +6225,11 @@ components:
             maxItems: 512
             type: array
           - type: 'null'
+        usage:
+          anyOf:
+          - $ref: '#/components/schemas/UsageField'
+          - type: 'null'
+          description: Only with `text` or `tool_calls`.
         finish:
           anyOf:
           - const: stopped
@@ -5025,6 +6265,15 @@ components:
         dropped_turns:
           description: How many of the oldest turns are left out.
           type: integer
+        cleared_results:
+          description: How many tool results are sent as a short note.
+          type: integer
+        dropped_steps:
+          description: How many steps are left out of turns that are sent.
+          type: integer
+        summary_due:
+          description: Whether it is time to ask for a summary and post it.
+          type: boolean
         tokens:
           $ref: '#/components/schemas/Tokens'
         prefix:
@@ -5050,6 +6299,9 @@ components:
       - release
       - baseline_stale
       - dropped_turns
+      - cleared_results
+      - dropped_steps
+      - summary_due
       - tokens
       - prefix
       - snippets
@@ -5117,6 +6369,102 @@ components:
       examples:
       - format: openai-responses
         model: gpt-5.4
+    Scenario:
+      type: object
+      properties:
+        identifier:
+          type: string
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        configuration:
+          type: string
+          description: The identifier of the configuration that it tries.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        request:
+          type: object
+          additionalProperties: {}
+          description: Any fields of compose/ but configuration, release, format,
+            model and context_window.
+        expect:
+          type: object
+          additionalProperties: {}
+          title: Expectations
+          description: Any of contains, lacks, calls, max_words and judge.
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+          title: Last changed
+      required:
+      - configuration
+      - description
+      - expect
+      - identifier
+      - name
+      - request
+      - updated_at
+      examples:
+      - identifier: opening-hours
+        configuration: support
+        request:
+          content: When are you open?
+        expect:
+          max_words: 80
+        name: Opening hours
+        description: ''
+        updated_at: '2026-12-01T09:30:00.000000Z'
+    ScenarioRequest:
+      type: object
+      properties:
+        identifier:
+          type: string
+          minLength: 1
+          description: The name that programs use. It cannot be changed later.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        name:
+          type: string
+          description: 'Left empty: the identifier.'
+          maxLength: 200
+        description:
+          type: string
+          description: For people. It is never sent to a model.
+        configuration:
+          type: string
+          minLength: 1
+          description: The identifier of the configuration that it tries.
+          pattern: ^[a-z0-9_-]{1,100}$
+          maxLength: 100
+        request:
+          type: object
+          additionalProperties: {}
+          description: Any fields of compose/ but configuration, release, format,
+            model and context_window.
+        expect:
+          type: object
+          additionalProperties: {}
+          title: Expectations
+          description: Any of contains, lacks, calls, max_words and judge.
+      required:
+      - configuration
+      - identifier
+      - request
+      examples:
+      - identifier: opening-hours
+        configuration: support
+        request:
+          content: When are you open?
+        expect:
+          max_words: 80
     SectionRequest:
       type: object
       properties:
@@ -5161,6 +6509,22 @@ components:
             - type: string
             - type: number
             - type: boolean
+            - type: 'null'
+        configuration:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Takes the snippets, and defaults for variables, from this one's
+            release.
+          maxLength: 100
+        release:
+          oneOf:
+          - type: integer
+          - type: string
+            maxLength: 100
+          - type: 'null'
+          description: A release number, a label or `draft`.
       required:
       - sections
       examples:
@@ -5364,6 +6728,50 @@ components:
           maximum: 2147483647
           minimum: -2147483648
           description: Within a tag, lower numbers come first.
+        variant_of:
+          description: The snippet in whose place this one is sent, while its conditions
+            hold.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[a-z0-9_-]{1,100}$
+          - type: string
+            maxLength: 0
+        when:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+          description: The value that each of these variables needs.
+        starts_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: It is not sent before this.
+        ends_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: From then on it is not sent, not even in running conversations
+            or releases.
+        examples:
+          type: array
+          items:
+            type: object
+            properties:
+              user:
+                type: string
+              assistant:
+                type: string
+            required:
+            - user
+            - assistant
+          description: Sent as messages ahead of the chat.
         updated_at:
           type: string
           format: date-time
@@ -5371,15 +6779,20 @@ components:
           title: Last changed
       required:
       - description
+      - ends_at
+      - examples
       - hidden
       - identifier
       - is_active
       - metadata
       - name
       - sorting
+      - starts_at
       - tags
       - text
       - updated_at
+      - variant_of
+      - when
       examples:
       - identifier: persona-nova
         name: Persona
@@ -5393,6 +6806,11 @@ components:
         is_active: true
         hidden: false
         sorting: 0
+        variant_of: ''
+        when: {}
+        starts_at: null
+        ends_at: null
+        examples: []
         updated_at: '2026-12-01T09:30:00.000000Z'
     SnippetRequest:
       type: object
@@ -5438,6 +6856,50 @@ components:
           maximum: 2147483647
           minimum: -2147483648
           description: Within a tag, lower numbers come first.
+        variant_of:
+          description: The snippet in whose place this one is sent, while its conditions
+            hold.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[a-z0-9_-]{1,100}$
+          - type: string
+            maxLength: 0
+        when:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+          description: The value that each of these variables needs.
+        starts_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: It is not sent before this.
+        ends_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: From then on it is not sent, not even in running conversations
+            or releases.
+        examples:
+          type: array
+          items:
+            type: object
+            properties:
+              user:
+                type: string
+              assistant:
+                type: string
+            required:
+            - user
+            - assistant
+          description: Sent as messages ahead of the chat.
       required:
       - identifier
       examples:
@@ -5472,6 +6934,10 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Usage'
           - type: 'null'
+        citations:
+          items:
+            $ref: '#/components/schemas/Citation'
+          type: array
         results:
           items:
             $ref: '#/components/schemas/ToolResult'
@@ -5481,9 +6947,49 @@ components:
       - tool_calls
       - finish
       - usage
+      - citations
       - results
       title: Step
       type: object
+    Summary:
+      description: A summary that was stored.
+      properties:
+        conversation:
+          format: uuid
+          type: string
+        turn:
+          description: The last turn that it covers.
+          format: uuid
+          type: string
+        tokens:
+          description: An estimate of its size.
+          type: integer
+      required:
+      - conversation
+      - turn
+      - tokens
+      type: object
+      examples:
+      - conversation: 0b6f1c52-7a3e-4d19-9c55-2f8e41d7a6b0
+        turn: 5d2a9e47-1c80-4b6f-8e23-a94c07f3d1e8
+        tokens: 12
+    SummaryRequest:
+      additionalProperties: false
+      description: Either the provider's `response` to the summary's request, or the
+        summary's `text`.
+      properties:
+        response:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        text:
+          anyOf:
+          - type: string
+          - type: 'null'
+      type: object
+      examples:
+      - text: The customer asked about order 1042.
     SystemMessage:
       additionalProperties: false
       properties:
@@ -5872,6 +7378,7 @@ components:
             cached_tokens: 0
             reasoning_tokens: 0
           results: []
+          citations: []
         step: 1
         text: Let me look.
         tool_calls:
@@ -5962,13 +7469,21 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ActionField'
           - type: 'null'
+        context:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/ContextField'
+            maxItems: 1000
+            type: array
+          - type: 'null'
+          description: Material for this turn alone, such as retrieved passages.
         settings:
           anyOf:
           - $ref: '#/components/schemas/SettingsField'
           - type: 'null'
         tool_choice:
           anyOf:
-          - maxLength: 100
+          - maxLength: 512
             type: string
           - type: 'null'
           description: '`auto`, `none`, `required` or a tool''s name.'
@@ -6040,6 +7555,33 @@ components:
       - reasoning_tokens
       title: Usage
       type: object
+    UsageField:
+      additionalProperties: false
+      description: '`input_tokens` includes `cached_tokens`, and `output_tokens` includes
+        `reasoning_tokens`.'
+      properties:
+        input_tokens:
+          default: 0
+          maximum: 1000000000
+          minimum: 0
+          type: integer
+        output_tokens:
+          default: 0
+          maximum: 1000000000
+          minimum: 0
+          type: integer
+        cached_tokens:
+          default: 0
+          maximum: 1000000000
+          minimum: 0
+          type: integer
+        reasoning_tokens:
+          default: 0
+          maximum: 1000000000
+          minimum: 0
+          type: integer
+      title: UsageField
+      type: object
     UserMessage:
       additionalProperties: false
       properties:
@@ -6075,6 +7617,15 @@ components:
               - $ref: '#/components/schemas/AudioPart'
             maxItems: 1000
             type: array
+        facets:
+          anyOf:
+          - items:
+              maxLength: 100
+              type: string
+            maxItems: 200
+            type: array
+          - type: 'null'
+          description: The selected facets from this message on.
       required:
       - role
       - content
@@ -6250,6 +7801,9 @@ components:
 tags:
 - name: compose
   description: One request from the chat that you send. Nothing is stored.
+- name: prompt
+  description: The system text, examples, tools and settings, for an agent with its
+    own loop.
 - name: conversations
   description: Stored chats. They belong to the key's account.
 - name: turns
@@ -6277,3 +7831,8 @@ tags:
 - name: assistants
   description: Prompts and files that a conversation adds. Writing them takes the
     operator role.
+- name: scenarios
+  description: Saved requests with expectations. They take the editor role.
+- name: events
+  description: Each change to the library, releases and keys. They take the operator
+    role.

@@ -1,6 +1,6 @@
 """The plan: everything that is fixed for a turn when it is created, and shapes all its requests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from engine.inputs import Input
 from engine.lazy import cached_property
 from engine.library_tools import combined
 from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS, Settings
-from engine.parts import REQUEST, File, Notice, Part, UserText
+from engine.parts import REQUEST, Notice, Part, UserText
 from engine.placement import gated
 from engine.variables import Filler
 
@@ -28,7 +28,7 @@ class Plan:
     choices: Choices
     in_effect: tuple[str, ...]
     boundary_notices: tuple[Notice, ...]
-    files: Mapping[str, File] = field(default_factory=dict)
+    files: resolve.Files = field(default_factory=dict)
     joined_names: bool = True  # false for an action stored when `{{first-name}}` was plain text
 
     @cached_property

@@ -100,9 +100,6 @@ class AssistantSerializer(RecordSerializer):
             raise serializers.ValidationError(f"Together the files are larger than {limit} MB.")
         return [found[id] for id in ids]
 
-    def set_related(self, record: Assistant, name: str, rows: list[File]) -> None:
-        record.set_files(rows)
-
 
 class ConfigurationSerializer(WithPicker, RecordSerializer):
     restricted = (

@@ -23,6 +23,8 @@ tags:
   releases: Frozen configurations, and labels that point to them. Writing takes the operator role.
   facets: Instructions that are switched on. Writing them takes the operator role.
   assistants: Prompts and files that a conversation adds. Writing them takes the operator role.
+  scenarios: Saved requests with expectations. They take the editor role.
+  events: Each change to the library, releases and keys. They take the operator role.
 
 successes:
   200: Done.
@@ -47,6 +49,8 @@ summaries:
   turns_edit: Edit a turn
   turns_regenerate: Regenerate a turn
   turns_request: Rebuild the latest request
+  turns_summary_request: Compose the request for a summary
+  turns_summary: Store a summary
   turns_snapshot: Export a branch
   files_create: Upload a file
   files_retrieve: Describe a file
@@ -71,6 +75,12 @@ summaries:
   releases_approve: Approve a release
   labels_update: Set or move a label
   labels_destroy: Remove a label
+  scenarios_list: List scenarios
+  scenarios_create: Create a scenario
+  scenarios_retrieve: Read a scenario
+  scenarios_partial_update: Change a scenario
+  scenarios_destroy: Delete a scenario
+  events_list: List events
   facets_list: List facets
   facets_create: Create a facet
   facets_retrieve: Read a facet
@@ -122,6 +132,13 @@ examples:
   PatchedConfigurationRequest: {settings: {max_output_tokens: 2048}}
   PublicationRequest: {note: A warmer tone.}
   LabelRequest: {release: 1}
+  SummaryRequest: {text: The customer asked about order 1042.}
+  ScenarioRequest: &scenario
+    identifier: opening-hours
+    configuration: support
+    request: {content: "When are you open?"}
+    expect: {max_words: 80}
+  PatchedScenarioRequest: {expect: {lacks: [refund]}}
 
   Composition:
     <<: &composition
@@ -137,6 +154,9 @@ examples:
         release: null
         baseline_stale: false
         dropped_turns: 0
+        dropped_steps: 0
+        cleared_results: 0
+        summary_due: false
         tokens: {estimate: 117, budget: 188976, baseline: 107, tools: 0, history: 0, current: 10}
         prefix: null
         snippets: [{identifier: persona-nova, metadata: {voice: nova}}]
@@ -182,9 +202,11 @@ examples:
         finish: tool_calls
         usage: {input_tokens: 96, output_tokens: 31, cached_tokens: 0, reasoning_tokens: 0}
         results: []
+        citations: []
     step: 1
     text: Let me look.
     tool_calls: [*call]
+  Summary: {conversation: *conversation, turn: *id, tokens: 12}
   Snapshot:
     messages:
       - {role: system, content: {content_type: text, text: You help customers of Larkspur Cycles.}}
@@ -263,3 +285,5 @@ examples:
   ReleaseDetail: {<<: *release, picker: [*entry]}
   Label: {name: production, release: 1}
   Rebase: {configuration: support, created_at: *time}
+  Scenario: {<<: *scenario, name: Opening hours, description: "", updated_at: *time}
+  Event: {id: 17, at: *time, actor: editor, kind: snippet.changed, record: persona-nova}

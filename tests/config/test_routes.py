@@ -12,6 +12,7 @@ from composition import releases
 from composition.models import Assistant, Configuration, File
 from config.http.observation import readable
 from facets.models import Facet
+from scenarios.models import Scenario
 from snippets.models import Snippet
 
 ROLES = ["service", "editor", "operator"]
@@ -79,6 +80,14 @@ ROUTES = {
     "POST turns/{turn}/regenerate/": (OWNER, BOUND, {}),
     "POST turns/{turn}/reply/": (OWNER, BOUND, {"text": "Hi"}),
     "POST turns/{calling}/tool-results/": (OWNER, BOUND, RESULTS),
+    "GET turns/{complete}/summary-request/": (OWNER, BOUND, None),
+    "POST turns/{complete}/summary/": (OWNER, BOUND, {"text": "They said hello."}),
+    "GET scenarios/": (EDITOR, FREE, None),
+    "GET scenarios/{spare}/": (EDITOR, BOUND, None),
+    "POST scenarios/": (EDITOR, BOUND, DESK | {"identifier": "new", "request": ASK}),
+    "PATCH scenarios/{spare}/": (EDITOR, BOUND, RENAME),
+    "DELETE scenarios/{spare}/": (EDITOR, BOUND, None),
+    "GET events/": (OPERATOR, FREE, None),
     "POST files/": (SERVICE, FREE, UPLOAD),
     "GET files/{file}/": (OWNER, FREE, None),
     "DELETE files/{file}/": (OWNER, FREE, None),
@@ -101,9 +110,10 @@ def library(operator):
     for model in (Snippet, Facet, Assistant):
         model.objects.create(identifier="spare")
     for identifier in ("desk", "spare", "other"):
-        Configuration.objects.create(identifier=identifier, model="m").facets.set(
-            Facet.objects.all()
-        )
+        Configuration.objects.create(
+            identifier=identifier, model="m", summary_prompt="Sum up."
+        ).facets.set(Facet.objects.all())
+    Scenario.objects.create(identifier="spare", configuration="desk", request=ASK)
     releases.publish(Configuration.objects.get(identifier="desk"))
     call(operator, "PUT configurations/desk/labels/beta/", {"release": 1})
     return {"spare": "spare", "desk": "desk", "release": 1, "label": "beta"}
@@ -115,11 +125,18 @@ def belongings(owner):
 
     conversation = create("POST conversations/", DESK | {"user": "u1"})
     turns = f"POST conversations/{conversation}/turns/"
-    calling, turn = (create(turns, ASK | {"parent": None}) for _ in range(2))
+    calling, complete, turn = (create(turns, ASK | {"parent": None}) for _ in range(3))
+    create(f"POST turns/{complete}/reply/", {"text": "Hi"})
     calls = {"tool_calls": [{"id": "c1", "name": "find", "arguments": {}}]}
     create(f"POST turns/{calling}/reply/", calls)
     file = create("POST files/", UPLOAD)
-    return {"conversation": conversation, "turn": turn, "calling": calling, "file": file}
+    return {
+        "conversation": conversation,
+        "turn": turn,
+        "calling": calling,
+        "complete": complete,
+        "file": file,
+    }
 
 
 def outcomes(client, names):

@@ -3,6 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from composition import releases
+from composition.models import Configuration
 from tests.deployments import ROOT
 from tests.library_files import load
 
@@ -18,7 +20,7 @@ def world(operator):
 
     load((ROOT / "composition/example_library.yaml").read_bytes())
     for configuration in ("support", "workshop"):
-        post(f"configurations/{configuration}/releases/", {})
+        releases.publish(Configuration.objects.get(identifier=configuration))
     operator.put("/api/v1/configurations/workshop/labels/beta/", {"release": 1})
     chat = post("conversations/", {"configuration": "support", "user": "u42"})["id"]
     awaiting, calling, complete = (
@@ -27,6 +29,10 @@ def world(operator):
     )
     post(f"turns/{calling}/reply/", {"tool_calls": [{"id": "call_1", "name": "order_status"}]})
     post(f"turns/{complete}/reply/", {"text": "Hello"})
+    summed = post("conversations/", {"configuration": "bot"})["id"]
+    summed = post(f"conversations/{summed}/turns/", {"content": "Hi"})["id"]
+    post(f"turns/{summed}/reply/", {"text": "Hello"})
+    post("scenarios/", {"identifier": "hi", "configuration": "bot", "request": {"content": "Hi"}})
     file = post("files/", {"file": upload()}, format="multipart")["id"]
     names = {
         "snippets": "persona-nova",
@@ -37,10 +43,12 @@ def world(operator):
         "turns": awaiting,
         "files": file,
         "users": "u42",
+        "scenarios": "hi",
     }
 
     def path_parameters(path):
-        real = calling if path.endswith("tool-results/") else names.get(path.split("/")[3])
+        turns = {"tool-results": calling, "summary": summed, "summary-request": summed}
+        real = turns.get(path.split("/")[-2], names.get(path.split("/")[3]))
         values = {"id": real, "identifier": real, "user": real, "number": 1, "label": "beta"}
         return {name: value for name, value in values.items() if f"{{{name}}}" in path}
 
