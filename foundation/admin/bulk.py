@@ -144,7 +144,8 @@ def _selection(
     if "_listed" not in request.POST:
         records = list(history.with_relations(selected.all()))
         return records, _changed_since_the_list(request, records, watched)
-    listed = seen.read(request.POST["_listed"]) or {}
+    listed = seen.read(request.POST["_listed"])
+    listed = listed if isinstance(listed, dict) else {}
     found = history.with_relations(selected.model._default_manager.all()).in_bulk(list(listed))
     records = [found[pk] for pk in map(int, listed) if pk in found]
     changed = [row for row in records if _digest(row, watched) != listed[str(row.pk)]]
@@ -154,7 +155,7 @@ def _selection(
 def _changed_since_the_list(
     request: HttpRequest, records: list[Record], watched: Sequence[str] | None
 ) -> list[Overtaken]:
-    shown_at = parse_datetime(seen.read(request.POST.get("_shown_at", "")) or "")
+    shown_at = parse_datetime(str(seen.read(request.POST.get("_shown_at", ""))))
     if shown_at is None:
         return []
     # After "Select all", any change may be the one that made a record match the search.

@@ -4,15 +4,16 @@ A form with admin/includes/keep.html posts a token, `_draft`, that names the per
 """
 
 import secrets
+from base64 import b64encode
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.contrib.auth.views import redirect_to_login
+from django.core import signing
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.views import csrf
 
-from foundation.admin import seen
-
+_SALT = "foundation.admin.drafts"
 _HELD = "held_form"
 _SAVED_COOKIE = "facetry_saved"
 # Beyond this, only the browser keeps the text, so that no session grows large.
@@ -25,7 +26,8 @@ class Draft(NamedTuple):
 
 
 def of(request: HttpRequest) -> Draft:
-    return Draft(seen.sign([request.user.pk, secrets.token_hex(6)]), request.method == "POST")
+    token = signing.dumps([request.user.pk, secrets.token_hex(6)], salt=_SALT)
+    return Draft(token, request.method == "POST")
 
 
 def settle(
@@ -65,15 +67,25 @@ def take_held(request: HttpRequest) -> QueryDict | None:
 
 
 def _hold(request: HttpRequest) -> None:
-    author, typed = _author(request), list(request.POST.lists())
-    size = sum(len(name) + sum(map(len, values)) for name, values in typed)
-    if author is not None and "_preview" not in request.POST and size <= _HELD_CHARACTERS:
+    """A small upload is held too, as the values NAME.name and NAME.base64."""
+    author = _author(request)
+    if author is None or "_preview" in request.POST:
+        return
+    typed = list(request.POST.lists())
+    for name, files in request.FILES.lists():
+        if sum(file.size or 0 for file in files) <= _HELD_CHARACTERS // 2:
+            typed.append((f"{name}.name", [str(file.name) for file in files]))
+            typed.append((f"{name}.base64", [b64encode(file.read()).decode() for file in files]))
+    if sum(len(name) + sum(map(len, values)) for name, values in typed) <= _HELD_CHARACTERS:
         request.session[_HELD] = {"author": author, "path": request.path, "typed": typed}
 
 
 def _author(request: HttpRequest) -> int | None:
-    token = seen.read(request.POST.get("_draft", ""))
-    return token[0] if isinstance(token, list) and token else None
+    try:
+        author: int | None = signing.loads(request.POST.get("_draft", ""), salt=_SALT)[0]
+    except signing.BadSignature:
+        return None
+    return author
 
 
 def _page_of(request: HttpRequest) -> str:

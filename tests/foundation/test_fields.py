@@ -40,6 +40,28 @@ def test_a_form_says_what_is_wrong_and_shows_what_was_typed(typed, cause):
 
 
 @pytest.mark.parametrize(
+    ("typed", "explained"),
+    [
+        ('{"voice": nova}', "line 1, column 11, near “nova}”: a value belongs here, and text"),
+        ('{"a": 1,\r\n}', "no comma may stand before a closing bracket"),
+        ('{"a": 1\r\n "b": 2}', 'line 2, column 2, near “"b": 2}”: a comma or a closing bracket'),
+        ("{“a”: 1}", "only straight double quotes"),
+        ("{a: 1}", "a name in double quotes belongs here"),
+        ('{"a" 1}', "a colon is missing"),
+        ('{"a": [1]', "it ends too early"),
+        ('{"a": "b}', "has no closing quote"),
+        ('{"a": "b\r\nc"}', "a line break must be written"),
+        (r'{"a": "C:\dir"}', "a backslash must be written twice"),
+        ('{"a": 1}}', "something follows after the last closing bracket"),
+    ],
+)
+def test_a_fault_in_json_is_explained_in_plain_words(typed, explained):
+    with pytest.raises(ValidationError) as refusal:
+        form_field().clean(typed)
+    assert explained in refusal.value.message
+
+
+@pytest.mark.parametrize(
     ("typed", "changed"),
     [('{ "a": 1,\r\n "b": 2 }', False), ('{"b": 2, "a": 1}', True), ('{"a": true, "b": 2}', True)],
 )

@@ -27,6 +27,19 @@ def test_a_page_holds_a_hundred_by_default_and_a_thousand_at_most(service):
     assert len(identifiers(service.get(f"{URL}?limit=5000"))) == 1000
 
 
+@pytest.mark.parametrize(
+    ("query", "links"),
+    [
+        ("offset=1", ["?offset=101", ""]),
+        ("limit=1&offset=2", ["?limit=1&offset=3", "?limit=1&offset=1"]),
+    ],
+)
+def test_links_repeat_the_limit_only_if_it_was_given(service, query, links):
+    make(102)
+    page = service.get(f"{URL}?{query}").json()
+    assert [page["next"], page["previous"]] == [f"http://testserver{URL}{end}" for end in links]
+
+
 def test_an_offset_past_the_end_is_an_empty_page(service):
     make(1)
     assert identifiers(service.get(f"{URL}?offset={'9' * 5000}")) == []

@@ -22,6 +22,12 @@ _PASSWORD = "a password for tests"
 expect.set_options(timeout=20_000)
 
 
+def log_in(page, user):
+    page.get_by_label("Username").fill(user.username)
+    page.get_by_label("Password").fill(_PASSWORD)
+    page.get_by_role("button", name="Log in", exact=True).click()
+
+
 @pytest.fixture(scope="module")
 def chromium(django_db_setup):
     path = next(
@@ -60,9 +66,7 @@ def page_for(chromium, live_server):
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.goto("/admin/")
-        page.get_by_label("Username").fill(user.username)
-        page.get_by_label("Password").fill(_PASSWORD)
-        page.get_by_role("button", name="Log in").click()
+        log_in(page, user)
         page.wait_for_url("/admin/")
         return page
 

@@ -1,9 +1,12 @@
+import pytest
 from playwright.sync_api import expect
 
 from composition.models import Assistant, Configuration, Rebase
 from facets.models import Facet
 from snippets.models import Snippet
 from tests.admin.pages import system_text, url_of
+
+pytestmark = pytest.mark.browser
 
 
 def link(page, name):

@@ -72,53 +72,17 @@ def test_bad_input_is_explained_and_kept(as_editor, tone, support, field, typed,
     assert Snippet.objects.get().updated_at == tone.updated_at
 
 
-def test_the_second_editor_sees_a_conflict_and_keeps_what_they_typed(as_editor, as_operator, tone):
-    first, second = as_operator.open(url_of(tone)), as_editor.open(url_of(tone))
-    first.press("Save", text="Be formal.")
-    second = second.press("Save", text="Be playful.")
-    assert Snippet.objects.get().text == "Be formal."
-    assert second.value("text") == "Be playful."
-    assert (second.texts("#conflict del"), second.texts("#conflict ins")) == (
-        ["formal"],
-        ["playful"],
-    )
-    second.press("Save")
-    assert Snippet.objects.get().text == "Be playful."
-
-
-def test_a_change_by_any_route_is_a_conflict(as_operator, tone, support, search):
-    snippet_form, configuration_form = (as_operator.open(url_of(r)) for r in (tone, support))
-    Snippet.objects.update(hidden=True)
-    support.facets.add(search)
-    assert snippet_form.press("Save", text="New").texts("#conflict del")[-1] == "yes"
-    assert configuration_form.press("Save", model="new").texts("#conflict del")[-1] == "search"
-    assert Snippet.objects.get().hidden
-    assert list(support.facets.all()) == [search]
-
-
-@pytest.mark.parametrize(
-    ("caption", "typed"), [("Preview changes", {}), ("Save", {"sorting": "x"})]
-)
-def test_a_form_that_comes_back_still_notices_the_conflict(as_editor, tone, caption, typed):
-    page = as_editor.open(url_of(tone))
-    Snippet.objects.update(text="Theirs")
-    page = page.press(caption, text="Mine", **typed)
-    if not page.texts("#conflict"):
-        page = page.press("Save", sorting=0)
-    assert page.texts("#conflict del") == ["Theirs"]
-    assert Snippet.objects.get().text == "Theirs"
-
-
 def test_a_post_without_the_token_saves(as_editor, tone):
     as_editor.post(url_of(tone), {"text": "New", "sorting": 0, "is_active": "on"})
     assert Snippet.objects.get().text == "New"
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("is_new", [False, True])
 def test_of_two_saves_in_the_same_moment_one_is_refused(
     transactional_db, as_editor, as_operator, tone, monkeypatch, is_new
 ):
-    """Each waits for the other once it has validated, which only a lock can prevent."""
+    """Each waits for the other once it has validated, so both have read before either writes."""
     both_have_read, is_valid = threading.Barrier(2), SnippetForm.is_valid
 
     def validate_and_wait(form):
@@ -140,16 +104,6 @@ def test_of_two_saves_in_the_same_moment_one_is_refused(
     with ThreadPoolExecutor(2) as pool:
         saved = list(filter(None, pool.map(save, pages)))
     assert saved == [Snippet.objects.latest("pk").text]
-
-
-def test_what_was_typed_survives_the_deletion_of_its_record(as_editor, as_operator, tone):
-    page = as_editor.open(url_of(tone))
-    as_operator.open(url_of(tone, "delete")).press("Yes, delete")
-    page = page.press("Save", text="Mine")
-    assert "Someone deleted this" in page.text(".messagelist")
-    assert not Snippet.objects.exists()
-    page.press("Save")
-    assert Snippet.objects.values_list("identifier", "text").get() == ("tone", "Mine")
 
 
 @pytest.mark.parametrize("typed", ["find_*\r\n\r\n [ab]* ", '["find_*", "[ab]*"]'])

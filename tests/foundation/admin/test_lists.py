@@ -8,6 +8,7 @@ from facets.models import Facet
 from foundation import history
 from snippets.models import Snippet
 from tests.admin.pages import system_text, url_of
+from tests.answers import identifiers
 
 LIST = "/admin/snippets/snippet/"
 
@@ -24,6 +25,7 @@ def test_a_tag_badge_filters_by_the_exact_token(as_editor):
     assert as_editor.open(f"{LIST}?tag=sty").texts(".field-title") == []
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("query", "found"),
     [
@@ -40,6 +42,55 @@ def test_filters_and_search(as_editor, query, found):
     add("b", text="Übersicht", description="kurze", hidden=True)
     add("c", is_active=False)
     assert as_editor.open(f"{LIST}?{query}").texts(".field-title") == found
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        ("Привет", "пРИВЕТ"),
+        ("οδός", "ΟΔΟΣ"),
+        ("Straße", "STRASSE"),
+        ("İstanbul", "istanbul"),
+        ("\u0131ş\u0131k", "IŞIK"),
+        ("Cafe\u0301", "CAFÉ"),
+        ("Հայերեն", "ՀԱՅԵՐԵՆ"),
+    ],
+)
+def test_search_ignores_case_in_every_script(as_editor, editor, stored, typed):
+    add("a", text=f"x{stored}")
+    add("b", text="Cafe")
+    assert as_editor.open(f"{LIST}?q={typed}").texts(".field-title") == ["a"]
+    assert identifiers(editor.get("/api/v1/snippets/", {"search": typed})) == ["a"]
+
+
+def test_search_reads_the_texts_of_examples_but_not_their_keys(as_editor):
+    add("a", examples=[{"user": "Die RECHNUNG", "assistant": "Gut"}])
+    assert as_editor.open(f"{LIST}?q=rechnung").texts(".field-title") == ["a"]
+    assert as_editor.open(f"{LIST}?q=assistant").texts(".field-title") == []
+
+
+def test_the_filter_stays_when_its_last_page_is_emptied(as_editor):
+    Snippet.objects.bulk_create(
+        Snippet(identifier=f"s{n:03}", name=f"s{n:03}", tags="t") for n in range(101)
+    )
+    add("other")
+    page = as_editor.open(f"{LIST}?state=live&tag=t&p=3")
+    page = page.act("hide", Snippet.objects.get(identifier="s100"))
+    assert "state=live&tag=t" in page.url
+    assert page.texts(".field-title") == [f"s{n:03}" for n in range(50, 100)]
+
+
+def test_records_that_share_a_name_show_their_identifiers(as_editor, tone):
+    assert as_editor.open(url_of(tone)).text("h1") == "Tone"
+    add("tone-de", name="Tone")
+    pages = [as_editor.open(url_of(tone, page)) for page in ("change", "history", "delete")]
+    assert [page.text("h1") for page in pages] == [
+        "Tone (tone)",
+        "History of Tone (tone)",
+        "Delete “Tone (tone)”?",
+    ]
+    assert "“Tone (tone)” was changed" in pages[0].press("Save", text="New").text(".messagelist")
+    assert Snippet.objects.get(identifier="tone").name == "Tone"
 
 
 def test_a_row_shows_the_size_that_the_report_gives_and_its_users(as_editor, support, service):
@@ -80,6 +131,7 @@ def test_tags_are_added_and_removed_in_bulk(as_editor):
     assert page.texts(".field-tag_badges") == ["new", "lifestyle new"]
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("action", "caption"), [("hide", "Yes, hide"), ("delete_selected", "Yes, delete")]
 )
