@@ -78,7 +78,7 @@
     const sent = stored(SENT);
     if (sent && document.cookie.includes(sent.token)) store(sent.key, null);
     store(SENT, null);
-    const marker = document.querySelector('input[name="_draft"]');
+    const marker = document.querySelector('input[name="_draft"][data-user]');
     if (marker) keep(marker, sent);
   }
 
