@@ -10,8 +10,10 @@ class CompositionConfig(AppConfig):
     def ready(self) -> None:
         # These import models, which cannot be loaded before now.
         from composition import approval
+        from composition.consequences import guard
         from foundation import writing
 
         pre_migrate.connect(triggers.remove_from_sqlite, sender=self)
         post_migrate.connect(triggers.install, sender=self)
         writing.add_hook(approval.guard)
+        writing.add_hook(guard.check)

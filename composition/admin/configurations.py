@@ -2,20 +2,19 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.template.defaultfilters import pluralize
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.html import format_html, format_html_join
 
 from composition.admin import releases
 from composition.admin.forms import ConfigurationForm
 from composition.admin.usage import with_production
+from composition.approval import SWITCH
 from composition.models import Configuration
 from facets.forms import SETTINGS_FIELDS
-from facets.models import Facet
 from foundation.admin.records import RecordAdmin, badge
 from foundation.admin.site import Entry
-from foundation.history import State
 from snippets import tags
 
 
@@ -30,16 +29,46 @@ class ConfigurationAdmin(RecordAdmin):
         (None, {"fields": [("name", "identifier"), "system_prompt", "snippet_tags", "variables"]}),
         ("Model", {"fields": [("format", "model", "context_window"), *SETTINGS_FIELDS]}),
         ("Facets", {"fields": ["facets", "facet_template"]}),
-        ("Details", {"fields": ["description", "extra_body", "is_active"]}),
+        ("Tools and output", {"fields": ["tools", "output_schema"]}),
+        ("Provider", {"fields": [("provider", "base_model"), "fallbacks"]}),
+        ("Callers and chats", {"fields": ["caller_system", "offered_tags", "summary_prompt"]}),
+        ("Details", {"fields": ["description", "extra_body", "is_active", "requires_approval"]}),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Configuration]:
         return with_production(super().get_queryset(request))
 
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        form.may_switch_approval = request.user.has_perm(SWITCH)
+        return form
+
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        """The Rebase button submits the form, which comes back unsaved with what was typed."""
+        if "_rebase" in request.POST and str(object_id := args[0]).isdecimal():
+            releases.rebase_once(request, self, int(object_id))
+            if not self.has_change_permission(request):
+                return redirect(request.get_full_path())
+            request.POST = request.POST.copy()
+            request.POST["_preview"] = "yes"
+        return super().changeform_view(request, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Playground chats are deleted with their configuration, so they do not protect it."""
+        is_guarded = any(c.requires_approval for c in objs) and not request.user.has_perm(SWITCH)
+        lacking = {"the need for approval"} if is_guarded else set()
+        chats = (
+            chat for c in objs for chat in c.conversations.only("title", "metadata").iterator()
+        )
+        return [], {}, lacking, [str(chat) for chat in chats if not chat.is_playgrounds]
+
     def get_urls(self) -> list[URLPattern]:
         return [
             self.route("<int:object_id>/releases/", releases.overview, "releases"),
             self.route("<int:object_id>/releases/compare/", releases.compare, "compare"),
+            self.route(
+                "<int:object_id>/releases/<int:number>/approval/", releases.approval, "approval"
+            ),
             self.route("<int:object_id>/publish/", releases.publish, "publish"),
             self.route("<int:object_id>/label/", releases.move_label, "label"),
             self.route("<int:object_id>/rebase/", releases.rebase, "rebase"),
@@ -61,13 +90,8 @@ class ConfigurationAdmin(RecordAdmin):
         if not configuration.is_active:
             return badge("Inactive")
         number = configuration.production
+        if configuration.requires_approval and not number:
+            return badge("Nothing approved", "bad")
         tone, text = ("good", f"Release {number}") if number else ("warn", "The draft")
         url = self.url("releases", configuration.pk)
         return format_html('<a class="badge {}" href="{}">{}</a>', tone, url, text)
-
-    def restore_relations(self, record: Configuration, state: State) -> list[str]:
-        found = Facet.objects.filter(pk__in=state["facets"])
-        record.facets.set(found)
-        lost = len(state["facets"]) - len(found)
-        note = f"That version also offered {lost} facet{pluralize(lost)} that someone has deleted."
-        return [note] if lost else []

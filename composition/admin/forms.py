@@ -1,3 +1,5 @@
+from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -5,14 +7,21 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.html import format_html
 
 from composition import files
-from composition.models import Configuration, File, Release
+from composition.approval import SWITCH
+from composition.models import File
+from composition.models.releases import PRODUCTION
 from engine import limits
+from engine.formats.names import FORMAT_NAMES
 from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS
 from engine.problems import Problem
+from facets.forms import SettingsForm
 from facets.models import Facet, Kind
-from foundation.admin.forms import Prose, RecordForm, rows
+from foundation.admin.forms import Line, Prose, RecordForm, rows
+from foundation.admin.widgets import Pairs, Rows, YesNo
+from foundation.fields import JSONTextFormField
 from snippets.forms import Tags
 
+_NO_ARGUMENTS = {"type": "object"}
 _FACET_GROUPS = {
     Kind.HIDDEN: "Hidden: always on",
     Kind.NORMAL: "Normal: the user switches them on",
@@ -29,34 +38,114 @@ class Checkboxes(forms.CheckboxSelectMultiple):
     template_name = "composition/checkboxes.html"
 
 
-class ConfigurationForm(RecordForm):
+class _Parameters(JSONTextFormField):
+    """A tool that takes no arguments has an empty schema, which is not the same as having none."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(empty=dict, required=False, widget=rows(3, code=True), **kwargs)
+
+    def prepare_value(self, value: Any) -> str:
+        return super().prepare_value(_NO_ARGUMENTS if value == {} else value)
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value) or (_NO_ARGUMENTS if (value or "").strip() else {})
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(_NO_ARGUMENTS if initial == {} else initial, data)
+
+
+def _inherited() -> forms.TextInput:
+    return forms.TextInput({"placeholder": "The same"})
+
+
+class ConfigurationForm(SettingsForm):
     facets = forms.ModelMultipleChoiceField(
         Facet.objects.order_by("identifier"), required=False, widget=Checkboxes, label="Offered"
     )
+    variables = Pairs(
+        noun="variable",
+        required=False,
+        help_text="Defaults for {{placeholders}} and conditions. A service's own values win.",
+    )
+    tools = Rows(
+        noun="tool",
+        columns={
+            "name": Line(label="Name"),
+            "strict": YesNo(label="Strict"),
+            "description": Prose(label="Description", required=False, widget=rows(2)),
+            "parameters": _Parameters(label="Parameters (JSON Schema)"),
+        },
+        required=False,
+        help_text="Sent ahead of the caller's tools. One without parameters only rewords the "
+        "caller's tool of that name. Descriptions may have {{placeholders}}.",
+    )
+    fallbacks = Rows(
+        noun="fallback",
+        columns={
+            "provider": Line(label="Provider"),
+            "format": forms.ChoiceField(
+                label="Format",
+                choices=[("", "The same"), *((name, name) for name in FORMAT_NAMES)],
+                required=False,
+            ),
+            "model": Line(label="Model", required=False, widget=_inherited()),
+            "base_model": Line(label="Base model", required=False),
+            "context_window": forms.IntegerField(
+                label="Context window", required=False, widget=_inherited()
+            ),
+        },
+        required=False,
+        help_text="The relay tries them in this order while the provider is busy or down.",
+    )
 
     class Meta:
-        field_classes = {"snippet_tags": SelectingTags}
+        field_classes = {"snippet_tags": SelectingTags, "offered_tags": SelectingTags}
         widgets = {
             "description": rows(2),
             "system_prompt": rows(5),
             "facet_template": rows(2),
-            "variables": rows(4, code=True),
+            "summary_prompt": rows(2),
+            "output_schema": rows(4, code=True),
             "extra_body": rows(3, code=True),
+            "provider": forms.TextInput({"placeholder": "Such as openai, anthropic or gemini"}),
             "max_output_tokens": forms.NumberInput({"placeholder": DEFAULT_MAX_OUTPUT_TOKENS}),
         }
 
+    may_switch_approval = False
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        field: Any = self.fields["facets"]
-        facets = list(field.queryset)
-        field.choices = [
-            (title, [(facet.pk, _facet_label(facet)) for facet in facets if facet.kind == kind])
-            for kind, title in _FACET_GROUPS.items()
-        ]
+        if field := self.fields.get("facets"):
+            _group_facets(field)
+        if (switch := self.fields.get("requires_approval")) and not self.may_switch_approval:
+            switch.disabled = True
+            switch.help_text += f" Changing this takes the permission {SWITCH}."
+
+    @cached_property
+    def needs_confirmation(self) -> bool:
+        """Whether saving would require approval where no release is in production to serve on."""
+        if not (self.stored and super().is_valid()) or "_without_production" in self.data:
+            return False
+        is_switched_on = self.instance.requires_approval and not self.stored["requires_approval"]
+        return is_switched_on and not self.instance.labels.filter(name=PRODUCTION).exists()
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and not self.needs_confirmation
 
 
-def _facet_label(facet: Facet) -> str:
-    notes = [] if facet.is_active else ["inactive"]
+def _group_facets(field: Any) -> None:
+    facets = list(field.queryset)
+    shared = {name for name, count in Counter(map(str, facets)).items() if count > 1}
+    field.choices = [
+        (title, [(f.pk, _facet_label(f, str(f) in shared)) for f in facets if f.kind == kind])
+        for kind, title in _FACET_GROUPS.items()
+    ]
+
+
+def _facet_label(facet: Facet, shares_its_name: bool) -> str:
+    notes = [facet.identifier] if shares_its_name else []
+    if not facet.is_active:
+        notes.append("inactive")
     if facet.platform and facet.kind != Kind.NORMAL:
         notes.append(f"only on {facet.platform}")
     return format_html('{} <span class="quiet small">{}</span>', str(facet), ", ".join(notes))
@@ -115,30 +204,12 @@ class AssistantForm(RecordForm):
             self.add_error("add_files", message)
         return super().clean()
 
-    def save_files(self) -> None:
-        if {"add_files", "remove_files"} & set(self.changed_data):
-            added = [files.store(*upload) for upload in self.cleaned_data["add_files"]]
-            self.instance.set_files([*self._kept(), *added])
+    def related(self) -> dict[str, list[Any]]:
+        if {"add_files", "remove_files"}.isdisjoint(self.changed_data):
+            return {}
+        added = [files.store(*upload) for upload in self.cleaned_data["add_files"]]
+        return {"files": [*self._kept(), *added]}
 
     def _kept(self) -> list[File]:
         removed = self.cleaned_data.get("remove_files", [])
         return [file for file in self.attached if str(file.pk) not in removed]
-
-
-class PublishForm(forms.Form):
-    note = Prose(required=False, widget=rows(2))
-    production = forms.BooleanField(required=False, initial=True)
-    rebase = forms.BooleanField(required=False)
-    # The digest of the draft that the page showed. Left out: whatever the draft is now.
-    reviewed = forms.CharField(required=False)
-
-
-class LabelForm(forms.Form):
-    label = forms.CharField()
-    release = forms.ModelChoiceField(Release.objects.none(), required=False, to_field_name="number")
-    rebase = forms.BooleanField(required=False)
-
-    def __init__(self, configuration: Configuration, data: Any) -> None:
-        super().__init__(data)
-        field: Any = self.fields["release"]
-        field.queryset = configuration.releases.all()

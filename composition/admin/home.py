@@ -1,18 +1,20 @@
 """The library at a glance, its problems and its recent changes, as far as a user may see them."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.contrib import admin
 from django.contrib.contenttypes.models import ContentType
 from django.core.paginator import Paginator
-from django.db.models import Count, Min
+from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils import timezone
 from reversion.models import Version
 
 from composition import lint
-from composition.models import Assistant, Configuration, LibraryRevision
+from composition.models import Assistant, Configuration, LibraryRevision, Release
 from engine.limits import MEGABYTE
 from facets.models import Facet
 from foundation import history
@@ -23,16 +25,8 @@ from snippets.models import Snippet
 _PROBLEMS_AT_HOME = 6
 _PROBLEMS_PER_PAGE = 50
 _RECENT_CHANGES = 8
-# Where on the record's page a problem is put right.
-_FIELDS = {
-    "empty_tag": "snippet_tags",
-    "baseline_overflow": "context_window",
-    "baseline_crowded": "context_window",
-    "missing_variable": "variables",
-    "setting_dropped": "max_output_tokens",
-    "unexplained_reminders": "facets",
-    "unused_snippet": "tags",
-}
+_SOON = timedelta(days=14)
+_DATES_AT_HOME = 10
 
 _linted: Cache[list[lint.Finding]] = Cache(8 * MEGABYTE)
 
@@ -41,6 +35,12 @@ class Fix(NamedTuple):
     finding: lint.Finding
     record: Any
     url: str
+
+
+class Date(NamedTuple):
+    at: datetime
+    verb: str
+    snippet: Snippet
 
 
 class Recent(NamedTuple):
@@ -53,11 +53,15 @@ class Recent(NamedTuple):
 def overview(request: HttpRequest) -> dict[str, Any]:
     admins = _readable(request)
     findings = _findings(admins)
+    dates = _soon() if "snippet" in admins else []
     return {
         "tiles": [_tile(model_admin) for model_admin in admins.values()],
         "may_search": "snippet" in admins,
         "fixes": _fixes(findings[:_PROBLEMS_AT_HOME], admins),
         "problems": len(findings),
+        "dates": dates[:_DATES_AT_HOME],
+        "more_dates": max(len(dates) - _DATES_AT_HOME, 0),
+        "waiting": _waiting() if request.user.has_perm("composition.add_approval") else [],
         "recent": _recent(admins),
     }
 
@@ -84,7 +88,7 @@ def _tile(model_admin: Any) -> dict[str, Any]:
     records = model_admin.model.objects
     count = records.count()
     if model_admin.model is Snippet:
-        note, idle = "hidden or inactive", count - records.live().count()
+        note, idle = "hidden or inactive", count - records.switched_on().count()
     else:
         has_switch = model_admin.model is not Assistant
         note, idle = "inactive", records.filter(is_active=False).count() if has_switch else 0
@@ -97,31 +101,54 @@ def _tile(model_admin: Any) -> dict[str, Any]:
 
 
 def _findings(admins: dict[str, Any]) -> list[lint.Finding]:
-    every = _linted.fetch(
-        LibraryRevision.library_state(), lint.problems, lambda found: 200 * len(found) + 1
+    # A snippet starts and ends without any write, so the dates that have passed count too.
+    now = timezone.now()
+    passed = Snippet.objects.aggregate(
+        starts=Count("pk", filter=Q(starts_at__lte=now)),
+        ends=Count("pk", filter=Q(ends_at__lte=now)),
     )
+    key = (LibraryRevision.library_state(), *passed.values())
+    every = _linted.fetch(key, lint.problems, lambda found: 400 * len(found) + 1)
     return [finding for finding in every if finding.kind in admins]
 
 
 def _fixes(findings: Sequence[lint.Finding], admins: dict[str, Any]) -> list[Fix]:
-    identifiers = [finding.identifier for finding in findings]
+    identifiers = {name for f in findings for name in (f.identifier, f.place.identifier)}
     records = {
         (kind, record.identifier): record
         for kind, model_admin in admins.items()
         for record in model_admin.model.objects.filter(identifier__in=identifiers)
     }
-    return [
-        Fix(finding, record, _place(finding, admins[finding.kind], record.pk))
-        for finding in findings
-        if (record := records.get((finding.kind, finding.identifier)))
+    fixes = []
+    for finding in findings:
+        kind, identifier, field = finding.place
+        if (kind, identifier) not in records:
+            kind, identifier, field = finding.kind, finding.identifier, "name"
+        if record := records.get((finding.kind, finding.identifier)):
+            url = admins[kind].url("change" if field else "releases", records[kind, identifier].pk)
+            fixes.append(Fix(finding, record, f"{url}#id_{field}" if field else url))
+    return fixes
+
+
+def _soon() -> list[Date]:
+    now = timezone.now()
+    span = (now, now + _SOON)
+    snippets = Snippet.objects.switched_on().only("identifier", "name", "starts_at", "ends_at")
+    dates = [
+        Date(at, verb, snippet)
+        for snippet in snippets.filter(Q(starts_at__range=span) | Q(ends_at__range=span))
+        for verb, at in (("Starts", snippet.starts_at), ("Ends", snippet.ends_at))
+        if at and span[0] <= at <= span[1]
     ]
+    return sorted(dates, key=lambda date: (date.at, date.snippet.identifier))
 
 
-def _place(finding: lint.Finding, model_admin: Any, pk: int) -> str:
-    if finding.code == "snippet_withdrawn":
-        return str(model_admin.url("releases", pk))
-    field = "prompt" if finding.kind == "assistant" else _FIELDS.get(finding.code, "name")
-    return f"{model_admin.url('change', pk)}#id_{field}"
+def _waiting() -> list[Release]:
+    """Each configuration's newest release, where that still needs an approval."""
+    needing = Configuration.objects.filter(requires_approval=True, is_active=True)
+    newest = needing.annotate(newest=Max("releases__pk")).values("newest")
+    waiting = Release.objects.filter(pk__in=newest, approved_at=None)
+    return list(waiting.select_related("configuration", "by").order_by("pk"))
 
 
 def _recent(admins: dict[str, Any]) -> list[Recent]:

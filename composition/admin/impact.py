@@ -1,94 +1,150 @@
-"""What saving a snippet or a facet would do to the prompts that use it."""
+"""The effects of a change, in words."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from django.db import transaction
-from django.utils.safestring import SafeString
+from django.template.defaultfilters import pluralize
 
-from composition.admin.prompts import Prompt, prompt_of
-from composition.admin.usage import Usage
-from composition.library import Library
+from composition.consequences import callers, guard
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.effects import Effect, Outcome, effects, losses
+from composition.consequences.servings import Serving
+from composition.lint import templates
+from composition.lint.findings import some
 from composition.models import Configuration
-from composition.models.releases import DRAFT
-from facets.models import Facet
 from foundation.admin import differences
+from foundation.writing import Change
 from snippets.models import Snippet
 
-# Writers wait while the prompts are compared, so further configurations are only named.
-_COMPARED_AT_MOST = 12
+# Further configurations are listed with what they gain and lose, but without their texts.
+_DETAILED = 12
+_DETAILED_OUTCOMES = 4
 
 
-class Change(NamedTuple):
-    html: SafeString
-    tokens: int  # more than before
-    gained: bool
-    lost: bool
+class Line(NamedTuple):
+    """One way in which a configuration's requests change."""
+
+    timing: str
+    tone: str
+    summary: str
+    differences: list[differences.Difference]
 
 
-class Effect(NamedTuple):
+class Row(NamedTuple):
+    effect: Effect
+    lines: list[Line]
+    running: str
+    warnings: list[str]
+    is_detailed: bool
+
+
+class Loss(NamedTuple):
     configuration: Configuration
-    at_once: Change | None  # in what services get
-    at_next_release: Change | None  # in the draft, beyond that
+    names: str
+    timing: str
 
 
-class Impact(NamedTuple):
-    effects: list[Effect]
-    uncompared: list[Configuration]
+class Impact:
+    def __init__(self, changes: Iterable[Change]) -> None:
+        self.before = Catalogue()
+        self.after = self.before.after(changes)
 
-    @property
-    def changes_a_prompt(self) -> bool:
-        return any(effect.at_once or effect.at_next_release for effect in self.effects)
+    @cached_property
+    def refusal(self) -> str:
+        return guard.refusal(self.before, self.after)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return effects(self.before, self.after)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        rows, detailed = [], 0
+        for effect in self.effects:
+            detailed += bool(effect.outcomes)
+            is_detailed = bool(effect.outcomes) and detailed <= _DETAILED
+            lines = [
+                self._line(outcome, is_detailed and index < _DETAILED_OUTCOMES)
+                for index, outcome in enumerate(effect.outcomes)
+            ]
+            warnings = list(self._new_placeholders(effect)) if is_detailed else []
+            rows.append(Row(effect, lines, _running(effect), warnings, is_detailed))
+        return rows
+
+    @cached_property
+    def losses(self) -> list[Loss]:
+        return [
+            Loss(effect.configuration, _names(sources), _timing(serving).lower())
+            for effect in self.effects
+            for serving, sources in losses(effect, self.after)
+        ]
+
+    @cached_property
+    def withdrawn(self) -> list[str]:
+        """The snippets that are live now and would not be."""
+        changed = [snippet.identifier for snippet in self.after.changed(Snippet)]
+        staying = {
+            snippet.identifier for snippet in self.after.snippets(changed) if snippet.is_live
+        }
+        live = (snippet.identifier for snippet in self.before.snippets(changed) if snippet.is_live)
+        return [name for name in live if name not in staying]
+
+    @cached_property
+    def forced(self) -> str:
+        """The withdrawn snippets that stored conversations force."""
+        return some(sorted(set().union(*callers.forcing(set(self.withdrawn)).values())))
+
+    def _line(self, outcome: Outcome, is_detailed: bool) -> Line:
+        serving, shift = outcome
+        timing, tone = _timing(serving), "warn" if serving.is_served else "info"
+        if shift.situation.moment and serving.is_served:
+            timing = "On schedule"
+        elif serving.is_served and not {f"snippet:{n}" for n in self.withdrawn}.isdisjoint(
+            shift.lost
+        ):
+            timing, tone = f"Withdrawn {timing.lower()}", "bad"
+        news = [
+            *([f"gains {_names(shift.gained)}"] if shift.gained else []),
+            *([f"loses {_names(shift.lost)}"] if shift.lost else []),
+            f"{shift.tokens:+,} token{pluralize(abs(shift.tokens))}",
+        ]
+        summary = (
+            f"{shift.situation}{':' if str(shift.situation) else ''} {', '.join(news)}".strip()
+        )
+        texts = (shift.before.sections, shift.after.sections) if is_detailed else ({}, {})
+        return Line(timing, tone, summary[0].upper() + summary[1:], differences.between(*texts))
+
+    def _new_placeholders(self, effect: Effect) -> Iterator[str]:
+        changed = self.after.configurations[effect.configuration.identifier]
+        known = set(templates.missing_defaults(Serving(self.before, effect.configuration)))
+        for fault in templates.missing_defaults(Serving(self.after, changed)):
+            if fault not in known:
+                yield fault.message
 
 
-def of_snippet(edited: Snippet) -> Impact:
-    """Looks at the configurations that use the snippet either as it is or as it would be."""
-    usage = Usage()
-    both = [edited, *Snippet.objects.filter(pk=edited.pk)]
-    users = {use.configuration for snippet in both for use in usage.of(snippet)}
-    return _impact(edited, [c for c in usage.configurations if c in users], "")
+def _timing(serving: Serving) -> str:
+    if not serving.is_served:
+        return "At the next release"
+    return "At once" if serving.is_default else f"At once in {', '.join(serving.labels)}"
 
 
-def of_facet(edited: Facet, offering: Sequence[Configuration]) -> Impact:
-    """Only a hidden facet is part of the system text, so only its effect shows here."""
-    return _impact(edited, list(offering), edited.platform)
+def _names(sources: Sequence[str] | dict[str, None]) -> str:
+    pairs = (source.partition(":") for source in sources)
+    return some(name if kind == "snippet" else f"the {kind} {name}" for kind, _, name in pairs)
 
 
-def _impact(edited: Snippet | Facet, configurations: list[Configuration], platform: str) -> Impact:
-    compared = configurations[:_COMPARED_AT_MOST]
-    if not compared:
-        return Impact([], [])
-    before = _prompts(compared, platform)
-    # Saving and rolling back leaves selection, order and withdrawal to the code that serves
-    # requests. Its caches are safe, as their keys hold a token that no other state repeats.
-    with transaction.atomic():
-        copy(edited).save()
-        after = _prompts(compared, platform)
-        transaction.set_rollback(True)
-    source = f"{edited._meta.model_name}:{edited.identifier}"
-    effects = []
-    for configuration, old, new in zip(compared, before, after, strict=True):
-        served, draft = (_change(a, b, source) for a, b in zip(old, new, strict=True))
-        is_covered = served and (new[0].text == new[1].text or served.lost)
-        effects.append(Effect(configuration, served, None if is_covered else draft))
-    return Impact(effects, configurations[_COMPARED_AT_MOST:])
-
-
-def _prompts(configurations: list[Configuration], platform: str) -> list[list[Prompt]]:
-    """For each: what services get, and the draft."""
-    library = Library()
-    prompts = []
-    for configuration in configurations:
-        served = library.in_force(configuration.identifier)
-        draft = library.in_force(configuration.identifier, DRAFT) if served.release else served
-        prompts.append([prompt_of(library, in_force, platform) for in_force in (served, draft)])
-    return prompts
-
-
-def _change(old: Prompt, new: Prompt, source: str) -> Change | None:
-    if old.text == new.text:
-        return None
-    had, has = (any(part.source == source for part in prompt.parts) for prompt in (old, new))
-    html = differences.words(old.text, new.text)
-    return Change(html, new.tokens - old.tokens, gained=has and not had, lost=had and not has)
+def _running(effect: Effect) -> str:
+    running, sentences = effect.running, []
+    if running.lost:
+        sentences.append(f"Running conversations lose {_names(running.lost)} too.")
+    elif running.changes:
+        what = "all but the new prompt" if running.waits else "it"
+        sentences.append(f"Running conversations get {what} at their next turn.")
+    if running.waits:
+        what = _names(running.kept) or "their prompt"
+        who = "They" if sentences else "Running conversations"
+        sentences.append(f"{who} keep {what} until a rebase.")
+        if any(serving.is_served and serving.bundle.provider for serving, _ in effect.outcomes):
+            sentences.append("Relayed chats need none.")
+    return " ".join(sentences)

@@ -1,4 +1,8 @@
-"""A configuration's releases: reviewing, publishing, comparing, rolling back and rebasing."""
+"""A configuration's releases: reviewing, publishing, approving, rolling back and rebasing.
+
+Each form carries what its page showed, and is refused if that has changed. So a second submission
+writes nothing, and nobody undoes a colleague's step unawares.
+"""
 
 from typing import Any
 
@@ -12,19 +16,23 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from composition import bundles, releases
-from composition.admin import comparisons
-from composition.admin.forms import LabelForm, PublishForm
+from composition.admin import comparisons, rollout
+from composition.admin.release_forms import LabelForm, PublishForm, labels_of
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.servings import Serving
 from composition.models import Configuration, Release
 from composition.models.releases import DRAFT, PRODUCTION
 from engine.bundle import Bundle
 from engine.problems import Problem
+from foundation import writing
 from foundation.admin.records import RecordAdmin
 
 _PER_PAGE = 20
 _PUBLISH = "composition.add_release"
+_APPROVE = "composition.add_approval"
 _MOVE_LABEL = "composition.change_label"
 _REBASE = "composition.add_rebase"
-_REBASED = "Running conversations take the new prompt at their next turn."
+_PAGES = "admin/composition/configuration"
 
 
 def overview(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
@@ -48,109 +56,195 @@ def compare(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> H
         numbers=_numbers(configuration),
         differences=found,
     )
-    return TemplateResponse(request, "admin/composition/configuration/compare.html", context)
+    return TemplateResponse(request, f"{_PAGES}/compare.html", context)
 
 
 @require_POST
 def publish(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
     configuration = _configuration(request, model_admin, object_id, _PUBLISH)
     form = PublishForm(request.POST)
-    if form.is_valid():
-        try:
-            messages.success(request, _publish(request, configuration, **form.cleaned_data))
-            return redirect(model_admin.url("releases", object_id))
-        except Problem as problem:
-            form.add_error(None, problem.detail)
-    return _overview(request, model_admin, configuration, form)
+    if not form.is_valid():
+        return _overview(request, model_admin, configuration, form)
+    try:
+        with transaction.atomic():
+            configuration = _locked(configuration)
+            draft = Serving(Catalogue(), configuration)
+            form.require_unchanged(draft)
+            if form.is_confirmed(rollout.cautions(draft)):
+                messages.success(request, _publish(request, configuration, form.cleaned_data))
+                return redirect(model_admin.url("releases", object_id))
+    except Problem as problem:
+        form.add_error(None, problem.detail)
+    return _overview(request, model_admin, configuration, form, is_asking=not form.errors)
 
 
 @require_POST
 def move_label(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
     configuration = _configuration(request, model_admin, object_id, _MOVE_LABEL)
     form = LabelForm(configuration, request.POST)
-    if not form.is_valid():
-        messages.error(request, "Name a label, and choose one of this configuration's releases.")
-    else:
+    try:
+        if not form.is_valid():
+            detail = "Name a label, and choose one of this configuration's releases."
+            raise Problem("invalid", detail)
+        label, release = form.cleaned_data["label"], form.cleaned_data["release"]
+        with transaction.atomic():
+            configuration = _locked(configuration)
+            form.require_unmoved(configuration, label)
+            target = Serving(Catalogue(), configuration, release)
+            cautions = rollout.cautions(target) if release or label == PRODUCTION else []
+            if label == PRODUCTION and configuration.requires_approval and not release:
+                cautions = ["It requires approval, so services will get nothing."]
+            if not form.is_confirmed(cautions):
+                return _question(request, model_admin, form, target, cautions)
+            done = [_move(request, configuration, label, release)]
+            done += [_rebase(request, configuration)] if form.cleaned_data["rebase"] else []
+        messages.success(request, " ".join(done))
+    except Problem as problem:
+        messages.error(request, problem.detail)
+    return redirect(model_admin.url("releases", object_id))
+
+
+def approval(request: Any, model_admin: RecordAdmin, object_id: int, number: int) -> HttpResponse:
+    is_post = request.method == "POST"
+    configuration = _configuration(request, model_admin, object_id, _APPROVE if is_post else None)
+    release = _release(configuration, str(number))
+    if is_post:
         try:
-            messages.success(request, _move(request, configuration, **form.cleaned_data))
+            releases.approve(release, by=request.user)
+            messages.success(request, f"You approved release {number}.")
         except Problem as problem:
             messages.error(request, problem.detail)
-    return redirect(model_admin.url("releases", object_id))
+        return redirect(request.path)
+    default = rollout.served(configuration)
+    target = Serving(default.catalogue, configuration, release)
+    base = default.release if default.release != release else None
+    approvals = list(release.approvals.order_by("pk"))
+    context = model_admin.context(
+        request,
+        f"Approval of release {number}",
+        record=configuration,
+        release=release,
+        production=default.release,
+        base=base,
+        differences=comparisons.between(default.bundle if base else None, target.bundle),
+        cautions=rollout.cautions(target),
+        approvals=approvals,
+        missing=release.approvals_needed - len(approvals),
+        has_approved=any(approval.by_id == request.user.pk for approval in approvals),
+        labels=labels_of(configuration),
+    )
+    return TemplateResponse(request, f"{_PAGES}/approval.html", context)
 
 
 @require_POST
 def rebase(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
-    configuration = _configuration(request, model_admin, object_id, _REBASE)
-    messages.success(request, _rebase(request, configuration))
+    rebase_once(request, model_admin, object_id)
     return redirect(model_admin.url("change", object_id))
 
 
 @transaction.atomic
-def _publish(
-    request: Any,
-    configuration: Configuration,
-    *,
-    note: str,
-    production: bool,
-    rebase: bool,
-    reviewed: str,
-) -> str:
-    release = releases.publish(configuration, note=note, by=request.user)
-    if reviewed and reviewed != release.bundle_id:
-        detail = "The draft changed while you were reviewing it, so nothing was published."
-        raise Problem("conflict", f"{detail} Read the difference again.")
-    done = [f"Published release {release.number}."]
-    if production:
-        done.append(_move(request, configuration, label=PRODUCTION, release=release, rebase=False))
-    if rebase:
-        done.append(_rebase(request, configuration))
-    return " ".join(done)
-
-
-@transaction.atomic
-def _move(
-    request: Any, configuration: Configuration, *, label: str, release: Release | None, rebase: bool
-) -> str:
-    _require(request, _MOVE_LABEL)
-    releases.move_label(configuration, label, release, by=request.user)
-    if label == PRODUCTION:
-        done = f"Services now get {f'release {release.number}' if release else 'the draft'}."
-    elif release:
-        done = f"The label “{label}” now points to release {release.number}."
+def rebase_once(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> None:
+    """`_rebase` is the latest rebase that the page knew of. Sent again, it is out of date."""
+    writing.lock()
+    configuration = _configuration(request, model_admin, object_id, _REBASE)
+    latest = str(rollout.latest_rebase(configuration))
+    if request.POST.get("_rebase", latest) == latest:
+        messages.success(request, _rebase(request, configuration))
     else:
-        done = f"The label “{label}” was removed."
-    return f"{done} {_rebase(request, configuration)}" if rebase else done
+        messages.warning(request, "They were rebased since that page was shown, so not again.")
 
 
 def _rebase(request: Any, configuration: Configuration) -> str:
     _require(request, _REBASE)
     releases.rebase(configuration, by=request.user)
-    return _REBASED
+    return rollout.what_a_rebase_gives(configuration)
+
+
+def _publish(request: Any, configuration: Configuration, asked: dict[str, Any]) -> str:
+    release = releases.publish(configuration, note=asked["note"], by=request.user)
+    done = [f"Published release {release.number}."]
+    if asked["production"]:
+        done.append(_move(request, configuration, PRODUCTION, release))
+    else:
+        done.append("Services get nothing new.")
+    if configuration.requires_approval:
+        done.append("Another operator must approve it first.")
+    if asked["rebase"]:
+        done.append(_rebase(request, configuration))
+    return " ".join(done)
+
+
+def _move(request: Any, configuration: Configuration, label: str, release: Release | None) -> str:
+    _require(request, _MOVE_LABEL)
+    releases.move_label(configuration, label, release, by=request.user)
+    if label == PRODUCTION:
+        return rollout.what_services_get(configuration)
+    if release is None:
+        return f"The label “{label}” was removed."
+    done = f"The label “{label}” now points to release {release.number}."
+    is_withheld = configuration.requires_approval and not release.approved_at
+    return f"{done} Services get it only once it is approved." if is_withheld else done
+
+
+def _question(
+    request: HttpRequest,
+    model_admin: RecordAdmin,
+    form: LabelForm,
+    target: Serving,
+    cautions: list[str],
+) -> HttpResponse:
+    label, configuration = form.cleaned_data["label"], target.configuration
+    what = f"release {target.release.number}" if target.release else "the draft"
+    current = Serving(
+        target.catalogue, configuration, target.catalogue.labels(configuration).get(label)
+    )
+    context = model_admin.context(
+        request,
+        f"Serve {what}{'' if label == PRODUCTION else f' as {label}'}?",
+        record=configuration,
+        form=form,
+        labels=labels_of(configuration),
+        cautions=cautions,
+        confirmation=rollout.digest(cautions),
+        current=current,
+        differences=comparisons.between(current.bundle, target.bundle),
+    )
+    return TemplateResponse(request, f"{_PAGES}/move.html", context)
 
 
 def _overview(
-    request: HttpRequest, model_admin: RecordAdmin, configuration: Configuration, form: PublishForm
+    request: HttpRequest,
+    model_admin: RecordAdmin,
+    configuration: Configuration,
+    form: PublishForm,
+    is_asking: bool = False,
 ) -> HttpResponse:
-    draft = bundles.draft(configuration)
+    default = rollout.served(configuration)
+    draft = Serving(default.catalogue, configuration)
+    cautions = rollout.cautions(draft)
     every = configuration.releases.order_by("-number")
-    production = every.filter(labels__name=PRODUCTION).first()
-    base = production or every.first()
-    listed = every.select_related("by").prefetch_related("labels")
+    base = default.release or every.first()
+    listed = every.select_related("by").prefetch_related("labels", "approvals")
     moves = configuration.label_moves.select_related("by", "release").order_by("-pk")
     context = model_admin.context(
         request,
         f"Releases of {configuration}",
         record=configuration,
         form=form,
-        draft=draft,
-        production=production,
+        draft=draft.bundle,
+        cautions=cautions,
+        confirmation=rollout.digest(cautions) if is_asking else "",
+        production=default.release,
+        production_cautions=rollout.cautions(default) if default.release else [],
+        stoppage=rollout.why_nothing_is_served(default),
         base=base,
-        differences=comparisons.between(bundles.load(base.bundle_id), draft) if base else [],
+        differences=comparisons.between(bundles.load(base.bundle_id), draft.bundle) if base else [],
         page=Paginator(listed, _PER_PAGE).get_page(request.GET.get("page")),
         numbers=_numbers(configuration),
+        labels=labels_of(configuration),
         moves=Paginator(moves, _PER_PAGE).get_page(request.GET.get("moves")),
     )
-    return TemplateResponse(request, "admin/composition/configuration/releases.html", context)
+    return TemplateResponse(request, f"{_PAGES}/releases.html", context)
 
 
 def _numbers(configuration: Configuration) -> list[str]:
@@ -159,11 +253,20 @@ def _numbers(configuration: Configuration) -> list[str]:
     ]
 
 
+def _release(configuration: Configuration, name: str) -> Release:
+    number = int(name) if name.isdecimal() and len(name) < 10 else 0
+    return get_object_or_404(configuration.releases.all(), number=number)
+
+
 def _bundle(configuration: Configuration, name: str) -> Bundle:
     if name == DRAFT:
         return bundles.draft(configuration)
-    number = int(name) if name.isdecimal() and len(name) < 10 else 0
-    return bundles.load(get_object_or_404(configuration.releases.all(), number=number).bundle_id)
+    return bundles.load(_release(configuration, name).bundle_id)
+
+
+def _locked(configuration: Configuration) -> Configuration:
+    writing.lock()
+    return get_object_or_404(Configuration, pk=configuration.pk)
 
 
 def _configuration(

@@ -1,13 +1,14 @@
-"""Which configurations use a snippet: by a tag in their draft, or in a labelled release."""
+"""Which configurations use a snippet or a facet: in their draft, or in a labelled release."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
+from composition.consequences.catalogue import Catalogue, in_release, source_of
+from composition.consequences.servings import Serving
 from composition.models import Configuration, Label
 from composition.models.releases import PRODUCTION
-from engine.bundle import Bundle
+from facets.models import Facet
 from snippets import tags
 from snippets.models import Snippet
 
@@ -20,30 +21,39 @@ def with_production(configurations: QuerySet[Configuration]) -> QuerySet[Configu
 
 class Use(NamedTuple):
     configuration: Configuration
-    tags: list[str]  # those of the snippet that the draft selects
-    labels: list[str]  # of the releases that hold the snippet
+    reason: str
+    in_draft: bool
+    serves_draft: bool  # then a change arrives at once
 
 
 class Usage:
-    """Answers for any number of snippets from two queries. An inactive configuration uses none."""
+    """Answers for any number of records in a few queries. An inactive configuration uses none."""
 
     def __init__(self) -> None:
-        active = Configuration.objects.filter(is_active=True).order_by("name", "identifier")
-        self.configurations = list(with_production(active))
-        self._selected = {c.pk: frozenset(tags.keys(c.snippet_tags)) for c in self.configurations}
-        self._labels: dict[tuple[int, str], list[str]] = defaultdict(list)
-        for label in Label.objects.select_related("release__bundle").order_by("name"):
-            for snippet in Bundle.from_json(label.release.bundle.content).snippets:
-                self._labels[label.configuration_id, snippet.identifier].append(label.name)
+        self._catalogue = catalogue = Catalogue()
+        active = (c for c in catalogue.configurations.values() if c.is_active)
+        self._drafts = {c: catalogue.in_draft(c) for c in active}
 
-    def of(self, snippet: Snippet) -> list[Use]:
-        carried = tags.keys(snippet.tags)
-        uses = (
-            Use(
-                configuration,
-                [tag for tag in carried if tag in self._selected[configuration.pk]],
-                self._labels.get((configuration.pk, snippet.identifier), []),
-            )
-            for configuration in self.configurations
-        )
-        return [use for use in uses if use.tags or use.labels]
+    def of(self, record: Snippet | Facet) -> list[Use]:
+        source, uses = source_of(record), []
+        for configuration, draft in self._drafts.items():
+            releases = self._catalogue.labels(configuration).items()
+            if source in draft:
+                reason = _why_selected(record, configuration)
+            elif labels := [name for name, release in releases if source in in_release(release)]:
+                reason = f"Only in a release: {', '.join(labels)}"
+            else:
+                continue
+            serves_draft = Serving(self._catalogue, configuration).is_served
+            uses.append(Use(configuration, reason, source in draft, serves_draft))
+        return uses
+
+
+def _why_selected(record: Snippet | Facet, configuration: Configuration) -> str:
+    if isinstance(record, Facet):
+        return ""
+    if record.variant_of:
+        return f"As a variant of {record.variant_of}"
+    selecting = tags.keys(configuration.snippet_tags)
+    shared = [tag for tag in tags.keys(record.tags) if tag in selecting]
+    return f"By the tag {', '.join(shared)}" if shared else "Callers may force it"

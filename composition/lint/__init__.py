@@ -1,77 +1,72 @@
 """Finds what would make requests warn, fail or disappoint, before a service meets it."""
 
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
 
-from composition.lint import checks
-from composition.lint.catalogue import Catalogue, labelled_releases
-from composition.lint.checks import Fault
-from composition.models import Assistant, Configuration
-from engine.bundle import Bundle
-from engine.problems import suggestion
-from engine.variables import placeholders
+from composition import bundles
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.servings import Serving, servings
+from composition.lint import assistants, checks, templates, variants
+from composition.lint.findings import Fault, Finding, Place, findings
+from snippets.models import Snippet
 
-Level = Literal["error", "warning"]
-
-LEVELS: dict[str, Level] = {
-    "empty_tag": "error",
-    "baseline_overflow": "error",
-    "baseline_crowded": "warning",
-    "missing_variable": "warning",
-    "setting_dropped": "warning",
-    "snippet_withdrawn": "warning",
-    "unexplained_reminders": "warning",
-    "unused_snippet": "warning",
-}
-
-
-class Finding(NamedTuple):
-    level: Level
-    code: str
-    kind: str  # of the record to open: "snippet", "assistant" or "configuration"
-    identifier: str
-    message: str
+__all__ = ["Finding", "Place", "of_snippet", "problems"]
 
 
 def problems() -> list[Finding]:
     """Errors first. Inactive configurations and facets are not checked, and use nothing."""
     catalogue = Catalogue()
-    active = Configuration.objects.filter(is_active=True).prefetch_related("facets")
-    drafts = [catalogue.draft(configuration) for configuration in active]
-    released = labelled_releases()
+    snippets = catalogue.snippets([n for n, e in catalogue.entries.items() if e.is_switched_on])
     found: list[Finding] = []
-    for in_force in drafts:
-        faults = checks.of_draft(in_force, catalogue)
-        found += _findings("configuration", in_force.bundle.identifier, faults)
-    for label, in_force in released:
-        faults = checks.of_release(label, in_force, catalogue)
-        found += _findings("configuration", in_force.bundle.identifier, faults)
-    in_use = [in_force.bundle for in_force in (*drafts, *(in_force for _, in_force in released))]
-    found += _assistant_findings(in_use)
-    found += _unused_snippets(catalogue, in_use)
+    in_use: list[Serving] = []
+    for name, configuration in catalogue.configurations.items():
+        if configuration.is_active:
+            own = servings(catalogue, configuration)
+            found += findings("configuration", name, _of_configuration(own))
+            in_use += own
+    defaults = {name for serving in in_use for name in serving.bundle.variables}
+    rooms = assistants.rooms(in_use) if catalogue.assistants else {}
+    for name, assistant in catalogue.assistants.items():
+        found += findings("assistant", name, assistants.of_assistant(assistant, defaults, rooms))
+    used = {name for serving in in_use for name in serving.snippets}
+    faults = [fault for s in snippets if s.identifier not in used for fault in _of_unused(s)]
+    faults += [fault for base in catalogue.by_base for fault in variants.of_base(base, catalogue)]
+    for fault in (*faults, *variants.outdated(catalogue)):
+        found += findings("snippet", fault.place.identifier, [fault])
     return sorted(found, key=lambda f: (f.level, f.kind, f.identifier, f.code))
 
 
-def _findings(kind: str, identifier: str, faults: Iterable[Fault]) -> list[Finding]:
-    return [
-        Finding(LEVELS[code], code, kind, identifier, message)
-        for code, message in dict.fromkeys(faults)
-    ]
+def of_snippet(snippet: Snippet, catalogue: Catalogue) -> Iterator[Fault]:
+    """What is wrong with it in any configuration."""
+    yield from _foreign_syntax(snippet)
+    for fault in variants.of_base(snippet.variant_of, catalogue) if snippet.variant_of else ():
+        if fault.place.identifier == snippet.identifier:
+            yield fault
 
 
-def _assistant_findings(in_use: list[Bundle]) -> Iterator[Finding]:
-    """An assistant goes with any configuration, so a default in one of them is enough."""
-    defaults = {name for bundle in in_use for name in bundle.variables}
-    for identifier, prompt in Assistant.objects.values_list("identifier", "prompt"):
-        for name in placeholders(prompt):
-            if name not in defaults:
-                message = f"The placeholder {{{{{name}}}}} has no default in any configuration."
-                fault = ("missing_variable", message + suggestion(name, defaults))
-                yield from _findings("assistant", identifier, [fault])
+def _of_configuration(own: Sequence[Serving]) -> Iterator[Fault]:
+    """A release's problem stays until a mended draft is published, and leads to that step."""
+    draft = next(serving for serving in own if serving.release is None)
+    in_draft = list(checks.of_serving(draft))
+    yield from in_draft
+    known = {(fault.code, fault.subject or fault.message) for fault in in_draft}
+    codes = {fault.code for fault in in_draft}
+    publishing = Place("configuration", draft.configuration.identifier)
+    for serving in own:
+        for fault in checks.of_serving(serving) if serving.release else ():
+            if fault.code == "snippet_withdrawn":
+                yield fault
+            elif (fault.code, fault.subject or fault.message) not in known:
+                advice = "" if fault.code in codes else " The draft is mended: publish it."
+                yield Fault(fault.code, f"In {serving}: {fault.message}{advice}", publishing)
 
 
-def _unused_snippets(catalogue: Catalogue, in_use: list[Bundle]) -> Iterator[Finding]:
-    used = {snippet.identifier for bundle in in_use for snippet in bundle.snippets}
-    message = "No configuration selects it. It is sent only if a service asks for it."
-    for name in catalogue.live.keys() - used:
-        yield from _findings("snippet", name, [("unused_snippet", message)])
+def _of_unused(snippet: Snippet) -> Iterator[Fault]:
+    yield from _foreign_syntax(snippet)
+    if not snippet.variant_of and not snippet.is_expired:
+        message = "No configuration selects it. It is sent only if a service asks for it."
+        yield Fault("unused_snippet", message, Place("snippet", snippet.identifier, "tags"))
+
+
+def _foreign_syntax(snippet: Snippet) -> Iterator[Fault]:
+    for template in templates.of_snippet(bundles.snippet_value(snippet)):
+        yield from templates.foreign_syntax(template)

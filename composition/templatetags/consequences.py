@@ -1,24 +1,29 @@
-"""Who uses a snippet or a facet, and what a change does to them, for the pages of lower apps."""
+"""Who uses a record, and what a change does to them, for the pages of other apps."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
 from django import template
+from django.template import Context
 from django.urls import reverse
 
-from composition.admin import impact
+from composition import bundles, lint
+from composition.admin.impact import Impact
 from composition.admin.usage import Usage, with_production
-from composition.models import Configuration
-from engine.blocks import block
-from engine.parts import SystemText
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.servings import Serving, servings
+from composition.consequences.sizes import tokens_of
+from composition.models import Assistant, Configuration
 from engine.problems import Problem
+from engine.variables import Filler
 from facets.models import Facet
-from foundation.models import Record
+from foundation.writing import Change
 from snippets.models import Snippet
 
 register = template.Library()
+
+_PAGES = "admin/composition"
 
 
 @register.simple_tag
@@ -29,71 +34,112 @@ def describe_snippets(snippets: Iterable[Any]) -> str:
         snippet.tokens = _tokens(snippet)
         snippet.users = [
             (reverse("admin:composition_configuration_change", args=[c.pk]), str(c))
-            for c, _, _ in usage.of(snippet)
+            for c, *_ in usage.of(snippet)
         ]
     return ""
 
 
 @register.simple_tag
-def snippet_impact(form: Any) -> dict[str, Any]:
-    """`form.instance` holds what was typed, as far as it is valid."""
-    edited: Snippet = form.instance
-    found = {"tokens": _tokens(edited), "uses": Usage().of(edited)}
-    if not (form.is_bound and form.has_changed()) or form.errors.keys() - {"identifier", "__all__"}:
-        return found
-    if "identifier" in form.errors:
-        # No saved snippet has an empty one, so a missing or taken identifier does not hinder.
-        edited = copy(edited)
-        edited.identifier = ""
-    was_live = Snippet.objects.live().filter(pk=edited.pk).exists()
-    found["withdraws"] = was_live and not edited.is_live
-    try:
-        return found | {"impact": impact.of_snippet(edited)}
-    except Problem as problem:
-        return found | {"problem": problem.detail}
-
-
-@register.simple_tag
-def facet_impact(form: Any) -> dict[str, Any]:
-    edited: Facet = form.instance
-    offering = _offering([edited]) if edited.pk else []
-    if not (form.is_bound and form.has_changed()) or form.errors:
-        return {"offering": offering}
-    try:
-        return {"offering": offering, "impact": impact.of_facet(edited, offering)}
-    except Problem as problem:
-        return {"offering": offering, "problem": problem.detail}
-
-
-@register.simple_tag
-def snippet_losses(snippets: Iterable[Snippet]) -> list[tuple[Configuration, list[Snippet]]]:
-    """The configurations that send any of these snippets, each with those that it sends."""
-    usage = Usage()
-    losses = defaultdict(list)
-    for snippet in snippets:
-        for use in usage.of(snippet) if snippet.is_live else ():
-            losses[use.configuration].append(snippet)
-    return [(c, losses[c]) for c in usage.configurations if c in losses]
+def first_user(snippet: Snippet | None) -> Configuration | None:
+    uses = Usage().of(snippet) if snippet else []
+    return next((use.configuration for use in uses if use.in_draft), None)
 
 
 @register.simple_tag
 def selecting_configurations() -> list[Configuration]:
-    return [c for c in Usage().configurations if c.snippet_tags]
+    selecting = Configuration.objects.filter(is_active=True).exclude(snippet_tags="")
+    return list(with_production(selecting).order_by("name", "identifier"))
 
 
-@register.inclusion_tag("admin/composition/deleting.html")
-def consequences_of_deleting(target: Record | Iterable[Record]) -> dict[str, Any]:
-    records = [target] if isinstance(target, Record) else list(target)
-    facets = [record for record in records if isinstance(record, Facet)]
-    kind = records[0]._meta.model_name if records else None
-    return {"kind": kind, "records": records, "offering": _offering(facets)}
+@register.inclusion_tag(f"{_PAGES}/snippet_panel.html", takes_context=True)
+def snippet_panel(context: Context, form: Any) -> dict[str, Any]:
+    """`form.instance` holds what was typed, as far as it is valid."""
+    edited: Snippet = form.instance
+    if "identifier" in form.errors:
+        # No saved snippet has an empty one, so a missing or taken identifier does not hinder.
+        edited = copy(edited)
+        edited.identifier = ""
+    found = _panel(context, form, edited)
+    catalogue = found["impact"].after if "impact" in found else Catalogue()
+    faults = [fault.message for fault in lint.of_snippet(edited, catalogue)]
+    return found | {"snippet": edited, "tokens": _tokens(edited), "faults": faults}
+
+
+@register.inclusion_tag(f"{_PAGES}/facet_panel.html", takes_context=True)
+def facet_panel(context: Context, form: Any) -> dict[str, Any]:
+    return _panel(context, form, form.instance)
+
+
+@register.inclusion_tag(f"{_PAGES}/consequences.html", takes_context=True)
+def consequences_of(context: Context, changes: Iterable[Change]) -> dict[str, Any]:
+    changes = list(changes)
+    deleted = [change.record for change in changes if change.delete]
+    return _viewer(context) | {
+        "impact": Impact(changes),
+        "facets": [record for record in deleted if isinstance(record, Facet)],
+        "assistants": [record for record in deleted if isinstance(record, Assistant)],
+        "configurations": [record for record in deleted if isinstance(record, Configuration)],
+    }
+
+
+@register.simple_tag
+def impact_of(changes: Iterable[Change]) -> Impact:
+    return Impact(changes)
+
+
+@register.inclusion_tag(f"{_PAGES}/unpublished.html")
+def unpublished_changes() -> dict[str, Any]:
+    """The configurations whose draft is not what services get."""
+    catalogue = Catalogue()
+    active = [c for c in catalogue.configurations.values() if c.is_active and catalogue.labels(c)]
+    catalogue.prefetch(active)
+    defaults = (servings(catalogue, configuration)[0] for configuration in active)
+    return {
+        "behind": [
+            served
+            for served in defaults
+            if served.release
+            and served.release.bundle_id != Serving(catalogue, served.configuration).bundle.digest
+        ]
+    }
+
+
+def _panel(context: Context, form: Any, edited: Snippet | Facet) -> dict[str, Any]:
+    found = _viewer(context) | {"form": form}
+    if form.is_bound and form.has_changed():
+        return found | {"impact": Impact([Change(edited)])}
+    return found | {"uses": Usage().of(edited) if edited.pk else []}
+
+
+def _viewer(context: Context) -> dict[str, Any]:
+    """An inclusion tag's template is given nothing of the page's own context."""
+    return {name: context.get(name) for name in ("request", "perms")}
 
 
 def _tokens(snippet: Snippet) -> int:
-    text = block(str(snippet), snippet.text)
-    return SystemText("snippet", text, "").tokens if text else 0
+    try:
+        return tokens_of(bundles.snippet_value(snippet), Filler({}))
+    except Problem:
+        return len(snippet.text)
 
 
-def _offering(facets: list[Facet]) -> list[Configuration]:
-    offering = Configuration.objects.filter(is_active=True, facets__in=facets).distinct()
-    return list(with_production(offering).order_by("name", "identifier"))
+# The record pages still use these four, until they move to the tags above.
+@register.simple_tag
+def snippet_impact(form: Any) -> dict[str, Any]:
+    return {"tokens": _tokens(form.instance)}
+
+
+@register.simple_tag
+def facet_impact(form: Any) -> dict[str, Any]:
+    return {}
+
+
+@register.simple_tag
+def snippet_losses(snippets: Iterable[Snippet]) -> list[tuple[Configuration, list[Snippet]]]:
+    usage = Usage()
+    return [(use.configuration, [s]) for s in snippets if s.is_live for use in usage.of(s)]
+
+
+@register.inclusion_tag(f"{_PAGES}/consequences.html", takes_context=True)
+def consequences_of_deleting(context: Context, records: Iterable[Any]) -> dict[str, Any]:
+    return consequences_of(context, [Change(record, delete=True) for record in records])

@@ -1,49 +1,87 @@
-"""The composed prompt beside a configuration's form, and the home page."""
+"""The panels beside a configuration's form, and the home page."""
 
 from typing import Any
 
 from django import template
-from django.contrib import admin
 from django.http import HttpRequest
 
-from composition import bundles
-from composition.admin import home, prompts
-from composition.library import Library
+from composition.admin import home, prompts, rollout
+from composition.consequences import guard
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.servings import Serving
+from composition.lint import checks
 from composition.models import Configuration
-from engine.parts import SystemText
 from engine.problems import Problem
-from facets.models import Facet
-from snippets.models import Snippet
+from foundation.writing import Change
+from providers import addresses
 
 register = template.Library()
 
-_PARTS_SHOWN = 60
-# The prompt does not depend on these, so it is shown while they are still missing.
-_UNRELATED_FIELDS = {"identifier", "model"}
+_PAGES = "admin/composition/configuration"
+_FAULTS_SHOWN = 10
 
 
-@register.inclusion_tag("admin/composition/configuration/prompt.html")
-def composed_prompt(form: Any) -> dict[str, Any]:
-    """The draft's prompt, with whatever has been typed into the form."""
-    if form.errors.keys() - _UNRELATED_FIELDS - {"__all__"}:
-        return {"form": form}
+@register.inclusion_tag(f"{_PAGES}/prompt.html")
+def composed_prompt(form: Any, request: HttpRequest, is_editable: bool) -> dict[str, Any]:
+    """The draft's prompt, with whatever has been typed into the form, as far as it is valid."""
+    saved = catalogue = Catalogue()
     configuration: Configuration = form.instance
-    unsaved = form.cleaned_data.get("facets") if form.is_bound else None
-    library = Library()
-    in_force = library.in_force_with(
-        bundles.draft(configuration, unsaved if configuration.pk else unsaved or [])
+    if "context_window" in form.errors:
+        return {"form": form}
+    if form.is_bound or not configuration.pk:
+        typed = form.cleaned_data if form.is_bound else {}
+        related = {"facets": typed["facets"]} if "facets" in typed else {}
+        catalogue = saved.after([Change(configuration, related)])
+    draft = Serving(
+        catalogue, catalogue.configurations.get(configuration.identifier, configuration)
     )
+    data = form.data if form.is_bound else request.GET
+    faults = list(checks.of_serving(draft))[:_FAULTS_SHOWN]
+    found = {
+        "form": form,
+        "is_editable": is_editable,
+        "choices": prompts.choices(draft.bundle, catalogue.now, data),
+        "refusal": guard.refusal(saved, catalogue) if configuration.pk and form.is_bound else "",
+        "faults": faults,
+        "stoppage": not configuration.is_active,
+    }
     try:
-        prompt = prompts.prompt_of(library, in_force)
-        additions = prompts.platform_additions(library, in_force)
-    except Problem as problem:
-        return {"problem": problem.detail}
+        return found | prompts.panel(draft, prompts.situation_in(data, draft.bundle))
+    except Problem:
+        return found  # The faults say that it is too large to be composed.
+
+
+@register.inclusion_tag(f"{_PAGES}/arrival.html")
+def arrival(pk: int, perms: Any) -> dict[str, Any]:
+    """It reads the record again, because the form's instance holds what was typed."""
+    configuration = Configuration.objects.filter(pk=pk).first()
+    if configuration is None:
+        return {}
+    default = rollout.served(configuration)
     return {
-        "prompt": prompt,
-        "size": prompts.size_of(prompt, in_force),
-        "parts": _linked(prompt.parts[:_PARTS_SHOWN]),
-        "more": max(len(prompt.parts) - _PARTS_SHOWN, 0),
-        "additions": [(name, _linked(parts)) for name, parts in additions.items()],
+        "configuration": configuration,
+        "perms": perms,
+        "production": default.release,
+        "stoppage": rollout.why_nothing_is_served(default),
+        "cautions": rollout.cautions(default) if default.release else [],
+        "latest_rebase": rollout.latest_rebase(configuration),
+    }
+
+
+@register.inclusion_tag(f"{_PAGES}/relay.html")
+def relay_panel(pk: int, request: HttpRequest) -> dict[str, Any]:
+    """It describes what services get, as a bot does, and says where the draft differs."""
+    configuration = Configuration.objects.filter(pk=pk).first()
+    if configuration is None:
+        return {}
+    bundle = rollout.served(configuration).bundle
+    served = _providers(bundle.provider, bundle.fallbacks)
+    drafted = _providers(configuration.provider, configuration.fallbacks)
+    return {
+        "bundle": bundle,
+        "providers": [addresses.named(name) for name in served],
+        "drafted": [addresses.named(name) for name in drafted] if drafted != served else [],
+        "base_url": request.build_absolute_uri(f"{request.META.get('SCRIPT_NAME', '')}/v1"),
     }
 
 
@@ -52,16 +90,5 @@ def library_overview(request: HttpRequest) -> dict[str, Any]:
     return home.overview(request)
 
 
-def _linked(parts: list[SystemText]) -> list[dict[str, Any]]:
-    """Each part with the address of the record that it came from."""
-    sources = [part.source.partition(":") for part in parts]
-    urls = {}
-    for model in (Snippet, Facet):
-        model_admin: Any = admin.site.get_model_admin(model)
-        records = model.objects.filter(identifier__in=[name for _, _, name in sources])
-        for name, pk in records.values_list("identifier", "pk"):
-            urls[f"{model._meta.model_name}:{name}"] = model_admin.url("change", pk)
-    return [
-        {"part": part, "kind": kind, "identifier": name, "url": urls.get(part.source)}
-        for part, (kind, _, name) in zip(parts, sources, strict=True)
-    ]
+def _providers(first: str, fallbacks: list[dict[str, Any]]) -> list[str]:
+    return [first, *(fallback["provider"] for fallback in fallbacks)] if first else []

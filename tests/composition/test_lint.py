@@ -4,8 +4,9 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from composition import files as uploads
 from composition import lint, releases
-from composition.models import Configuration
+from composition.models import Assistant, Configuration
 from snippets.models import Snippet
 from tests.library_files import load
 
@@ -183,7 +184,7 @@ def test_the_number_of_queries_does_not_grow_with_the_library(django_assert_num_
         library(identifier=f"c{n}", snippets=snippets, snippet_tags=f"t{n}", facets=[EXPLANATION])
     for configuration in Configuration.objects.all():
         releases.move_label(configuration, "production", releases.publish(configuration))
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(9):
         assert lint.problems() == []
 
 
@@ -199,3 +200,114 @@ def test_the_command_fails_on_errors_but_not_on_warnings():
     library(snippet_tags="typo")
     with pytest.raises(CommandError, match="1 error, 0 warnings"):
         call_command("lint", stdout=out)
+
+
+def places():
+    return [(finding.code, *finding.place) for finding in lint.problems()]
+
+
+def with_variants(*variants, **base):
+    snippets = [{"identifier": "tone", "tags": "t", "text": "Be brief.", **base}]
+    snippets += [{"variant_of": "tone", "text": "Other.", **variant} for variant in variants]
+    library(snippets=snippets, snippet_tags="t")
+
+
+DE = {"identifier": "de", "when": {"language": "de"}}
+ACME = {"identifier": "acme", "when": {"brand": "acme"}}
+BOTH = {"identifier": "both", "when": {"brand": "acme", "language": "de"}}
+LATER = {"starts_at": "2099-01-01T00:00:00Z"}
+
+
+@pytest.mark.parametrize(
+    ("variants", "expected"),
+    [
+        ([DE, {"identifier": "fr", "when": {"language": "fr"}}], []),
+        ([DE, {"identifier": "de2", "when": {"language": "DE"}}], [("variant_unreachable", "de2")]),
+        ([DE | LATER, {**DE, "identifier": "de2"}], [("variant_tie", "de2")]),
+        ([DE | LATER, {**DE, "identifier": "de2", "sorting": 1}], []),
+        ([DE | LATER, {**DE, "identifier": "de2", "ends_at": LATER["starts_at"]}], []),
+        ([DE, ACME], [("variant_tie", "de")]),
+        ([DE, {**ACME, "sorting": 1}], []),
+        ([DE, ACME, BOTH], []),
+    ],
+)
+def test_variants_that_never_win_or_tie_are_found(variants, expected):
+    with_variants(*variants)
+    assert [(code, identifier) for _, code, identifier in found()] == expected
+
+
+def test_a_variant_outside_its_bases_dates_or_without_a_base_is_never_sent():
+    with_variants(DE | LATER, ends_at="2098-01-01T00:00:00Z")
+    assert places() == [("variant_unreachable", "snippet", "de", "starts_at")]
+    Snippet.objects.filter(identifier="tone").delete()
+    assert places()[1:] == [("variant_unreachable", "snippet", "de", "variant_of")]
+
+
+def test_a_variant_is_outdated_only_by_a_later_rewriting_of_its_base(editor):
+    with_variants(DE)
+    editor.patch("/api/v1/snippets/tone/", {"description": "The text stays."})
+    assert found() == []
+    editor.patch("/api/v1/snippets/tone/", {"text": "Be funny."})
+    assert places() == [("variant_outdated", "snippet", "de", "text")]
+    editor.patch("/api/v1/snippets/de/", {"text": "Sei lustig."})
+    assert found() == []
+    variant = {**DE, "variant_of": "tone", "text": "Sei ernst."}
+    load({"snippets": [variant, {"identifier": "tone", "tags": "t", "text": "Be grave."}]})
+    assert found() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_foreign"),
+    [
+        *((text, True) for text in ("{{#if a}}", "{{/each}}", "{% for a in b %}", "{%- if a -%}")),
+        *((text, True) for text in ("{{ a | upper }}", "{{{a}}}", "{{ .Name }}", "{# note #}")),
+        *((text, False) for text in ('{"a": {"b": 1}}', '{{"a": 1}}', "{{ a }} 5%} {%d}", "{#1}")),
+    ],
+)
+def test_other_tools_syntax_is_found_and_json_is_left_alone(text, is_foreign):
+    snippets = [{"identifier": "s", "tags": "t", "text": text}]
+    library(snippets=snippets, snippet_tags="t", variables={"a": 1})
+    assert places() == ([("foreign_syntax", "snippet", "s", "text")] if is_foreign else [])
+
+
+def test_placeholders_in_examples_variants_and_tools_need_a_value():
+    schema = {"properties": {"id": {"description": "{{compny}}", "default": "{{data}}"}}}
+    example = {"user": "{{language}}", "assistant": "{{first-name}}"}
+    with_variants({**DE, "examples": [example]})
+    tools = [{"name": "look", "parameters": schema}]
+    library(snippet_tags="t", tools=tools, variables={"company": "Acme"})
+    assert messages() == [
+        "The placeholder {{first-name}} in the examples of 'de' has no default.",
+        "The placeholder {{compny}} in the tool 'look' has no default. Did you mean 'company'?",
+    ]
+    assert [place[-1] for place in places()] == ["variables", "tools"]
+
+
+def test_an_assistants_files_count_against_each_configuration():
+    library(assistants=[{"identifier": "manual"}])
+    Assistant.objects.get().set_files([uploads.store("manual.txt", b"Some words. " * 120_000)])
+    assert found() == [("error", "baseline_overflow", "manual")]
+    library(identifier="huge", context_window=2_000_000)
+    assert found() == [("warning", "assistant_overflow", "manual")]
+    assert "names it with 'support'." in messages()[0]
+
+
+def test_a_fallback_whose_window_is_too_small_is_found():
+    library(provider="a", fallbacks=[{"provider": "b"}, {"provider": "c", "context_window": 4000}])
+    assert messages() == ["The window of fallback 2 is too small for the prompt and the reply."]
+
+
+def test_a_problem_stays_until_the_release_that_services_get_is_mended():
+    library(system_prompt="{{who}}", snippet_tags="typo")
+    configuration = Configuration.objects.get()
+    releases.move_label(configuration, "production", releases.publish(configuration))
+    assert [place[-1] for place in places()] == ["snippet_tags", "variables"]
+    library()
+    assert messages() == [
+        "In release 1 (production): No live snippet has the tag 'typo'. "
+        "The draft is mended: publish it.",
+        "In release 1 (production): The placeholder {{who}} in the system prompt has no default. "
+        "The draft is mended: publish it.",
+    ]
+    releases.move_label(configuration, "production", releases.publish(configuration))
+    assert found() == []

@@ -11,7 +11,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         findings = lint.problems()
-        for level, code, kind, identifier, message in findings:
+        for level, code, kind, identifier, message, _ in findings:
             self.stdout.write(f"{level} {code}: {kind} '{identifier}': {message}")
         errors = sum(finding.level == "error" for finding in findings)
         warnings = len(findings) - errors

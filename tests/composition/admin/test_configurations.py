@@ -32,8 +32,11 @@ def test_a_tag_that_no_snippet_carries_stays_and_is_flagged(as_operator, support
     page = as_operator.open(url_of(support))
     page = page.press("Save and continue editing", snippet_tags="stlye,Tone_of_voice")
     assert page.value("snippet_tags") == "stlye, Tone_of_voice"
-    assert page.texts(".chosen li") == ["stlye no live snippet", "Tone_of_voice 1 snippet"]
-    assert page.texts(".known button") == ["style 1", "tone_of_voice 1"]
+    assert page.texts(".field-snippet_tags .chosen li") == [
+        "stlye no live snippet",
+        "Tone_of_voice 1 snippet",
+    ]
+    assert page.texts(".field-snippet_tags .known button") == ["style 1", "tone_of_voice 1"]
     assert "Did you mean 'style'?" in page.text("#preview")
 
 
@@ -78,3 +81,108 @@ def test_a_configuration_with_conversations_is_not_deleted(as_operator, support,
     assert "1 stored conversation uses it" in as_operator.open(url_of(support, "delete")).text()
     as_operator.post(url_of(support, "delete"), {"post": "yes"})
     assert Configuration.objects.exists()
+
+
+def test_one_with_only_playground_chats_is_deleted(as_operator, support, operator):
+    body = {"configuration": "support", "metadata": {"playground": True}}
+    assert operator.post("/api/v1/conversations/", body).status_code == 201
+    as_operator.open(url_of(support, "delete")).press("Yes, delete")
+    assert not Configuration.objects.exists()
+
+
+def test_rebasing_keeps_what_was_typed_saves_none_of_it_and_happens_once(as_operator, support):
+    page = as_operator.open(url_of(support))
+    for _ in range(2):
+        after = page.press("Rebase running conversations", system_prompt="Typed.")
+        assert after.value("system_prompt") == "Typed."
+    assert (Rebase.objects.count(), Configuration.objects.get().system_prompt) == (1, "You help.")
+
+
+def test_tools_fallbacks_and_stop_sequences_are_typed_as_rows(as_operator, support):
+    typed = {
+        "tools-name": ["look", "now", "theirs"],
+        "tools-description": ["Looks.", "", "Reworded."],
+        "tools-parameters": ['{"properties": {"id": {"type": "string"}}}', "{}", ""],
+        "tools-strict": ["true", "", ""],
+        "fallbacks-provider": "openai",
+        "fallbacks-context_window": "400000",
+        "stop-text": "END\\n",
+    }
+    page = as_operator.open(url_of(support)).press("Save and continue editing", **typed)
+    saved = Configuration.objects.get()
+    assert saved.tools == [
+        {
+            "name": "look",
+            "strict": True,
+            "description": "Looks.",
+            "parameters": {"properties": {"id": {"type": "string"}}},
+        },
+        {"name": "now", "parameters": {"type": "object"}},
+        {"name": "theirs", "description": "Reworded."},
+    ]
+    assert saved.fallbacks == [{"provider": "openai", "context_window": 400000}]
+    assert saved.stop == ["END\n"]
+    page.press("Save")
+    assert Configuration.objects.get().updated_at == saved.updated_at
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"tools-name": "a", "tools-parameters": "{,}"}, "Tool 1, Parameters (JSON Schema): "),
+        ({"tools-name": "a", "tools-parameters": '{"required": 1}'}, "At /required"),
+        ({"output_schema": '{"properties": {"a": {"type": "text"}}}'}, "At /properties/a/type"),
+        ({"fallbacks-provider": "", "fallbacks-model": "m"}, "Fallback 1, Provider: "),
+    ],
+)
+def test_a_fault_in_a_row_or_a_schema_names_its_place(as_operator, support, typed, message):
+    assert message in as_operator.open(url_of(support)).press("Save", **typed).text(".errorlist")
+
+
+def test_the_panel_and_its_budget_hold_examples_tools_and_the_schema(as_editor, support, service):
+    Snippet.objects.update(examples=[{"user": "Hi", "assistant": "Hello"}])
+    tool = {"name": "look", "description": "At {{shop}}.", "parameters": {"type": "object"}}
+    schema = {"type": "object"}
+    Configuration.objects.update(tools=[tool], output_schema=schema, variables={"shop": "Acme"})
+    body = {"configuration": "support", "content": "Hi"}
+    tokens = service.post("/api/v1/compose/", body).json()["report"]["tokens"]
+    page = as_editor.open(url_of(support))
+    assert page.texts(".part .text")[2:] == [
+        "Hi",
+        "Hello",
+        'At Acme. {"type":"object"}',
+        '{"type":"object"}',
+    ]
+    assert f"About {tokens['baseline'] + tokens['tools']} tokens" in page.text("#preview")
+
+
+def test_the_prompt_is_shown_for_any_condition_and_date(as_editor, as_operator, support):
+    Snippet.objects.create(identifier="de", variant_of="tone", when={"language": "de"}, text="Ja.")
+    Snippet.objects.create(
+        identifier="sale", tags="tone_of_voice", text="Sale.", starts_at="2099-01-02T08:00Z"
+    )
+    chosen = {"_when-language": "=de", "_at": "2099-01-02T08:00:00.000000+00:00"}
+    for visitor, button in ((as_editor, "Show"), (as_operator, "Preview changes")):
+        page = visitor.open(url_of(support))
+        assert page.texts(".part .text") == ["You help.", "Tone: Be warm and brief."]
+        page = page.press(button, **chosen)
+        assert page.texts(".part .text") == ["You help.", "de: Ja.", "sale: Sale."]
+
+
+def test_the_page_says_which_providers_are_set_up_and_how_a_bot_connects(
+    as_operator, support, monkeypatch
+):
+    monkeypatch.setenv("FACETRY_PROVIDER_OWN_URL", "http://127.0.0.1:9/secret-path")
+    monkeypatch.setenv("FACETRY_PROVIDER_OWN_KEY", "secret-key")
+    Configuration.objects.update(provider="own", fallbacks=[{"provider": "spare"}])
+    page = as_operator.open(url_of(support))
+    assert page.texts("#relay .badge") == ["Set up", "Not set up"]
+    assert "FACETRY_PROVIDER_SPARE_URL" in page.text("#relay")
+    assert "secret" not in str(page.html)
+    assert page.text("#relay pre") == (
+        'client = OpenAI(base_url="http://testserver/v1", api_key=FACETRY_KEY) '
+        'client.chat.completions.create(model="support", messages=messages)'
+    )
+    assert "shuts out this prompt and its snippets" in page.text("#relay")
+    page = page.press("Save and continue editing", caller_system="append")
+    assert "shuts out" not in page.text("#relay")

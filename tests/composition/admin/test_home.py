@@ -1,4 +1,10 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
 from composition.models import Configuration
+from facets.models import Facet
 from snippets.models import Snippet
 from tests.admin.pages import url_of
 
@@ -41,3 +47,31 @@ def test_the_navigation_offers_only_what_a_user_may_open(as_viewer, as_editor):
         assert page.texts("#navigation a")[:5] == library
         for link in page.html.select("#navigation a"):
             assert visitor.open(link["href"]).texts("#navigation [aria-current]") == [link.text]
+
+
+@pytest.mark.parametrize("model", [Configuration, Facet])
+@pytest.mark.parametrize("setting", [{"top_p": 0.5}, {"verbosity": "low"}])
+def test_a_problem_about_a_setting_leads_to_the_field_that_holds_it(
+    as_operator, support, search, model, setting
+):
+    support.facets.add(search)
+    Configuration.objects.update(
+        format="anthropic", model="claude-sonnet-5", system_prompt="<system-reminder>"
+    )
+    model.objects.update(**setting)
+    [link] = as_operator.open("/admin/").html.select("#problems a")
+    assert link["href"] == f"{url_of(model.objects.get())}#id_{next(iter(setting))}"
+    assert as_operator.open(link["href"]).html.select(f"#id_{next(iter(setting))}")
+
+
+def test_home_lists_what_starts_or_ends_soon_in_order(as_editor):
+    def days(count):
+        return timezone.now() + timedelta(days=count)
+
+    Snippet.objects.create(identifier="sale", starts_at=days(1), ends_at=days(9))
+    Snippet.objects.create(identifier="closure", starts_at=days(-1), ends_at=days(2))
+    Snippet.objects.create(identifier="later", starts_at=days(15))
+    Snippet.objects.create(identifier="hidden", starts_at=days(1), hidden=True)
+    page = as_editor.open("/admin/")
+    assert page.texts("#soon a") == ["sale", "closure", "sale"]
+    assert page.texts("#soon .badge") == ["Starts", "Ends", "Ends"]

@@ -1,4 +1,9 @@
+from datetime import timedelta
+
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from composition import releases
 from composition.models import Configuration, LibraryRevision
@@ -25,6 +30,10 @@ def effects(page):
         )
         for item in page.html.select("#preview li")
     }
+
+
+def told(visitor, record, page):
+    return visitor.open(url_of(record, page)).text("#consequences")
 
 
 def test_a_new_text_arrives_at_once_or_with_the_next_release(
@@ -91,7 +100,10 @@ def test_an_ordinary_save_does_not_ask(as_editor, tone, support, service):
 )
 def test_withdrawing_in_the_form_asks_first(as_editor, tone, support, released, typed, verb):
     page = as_editor.open(url_of(tone)).press("Save", text="Wrong.", **typed)
-    assert page.texts("#question li") == ["Released loses tone", "Support loses tone"]
+    assert page.texts("#question li") == [
+        "Released loses tone at once",
+        "Support loses tone at once",
+    ]
     assert Snippet.objects.get().is_live
     page.press(f"Yes, {verb} it and save")
     tone.refresh_from_db()
@@ -105,8 +117,10 @@ def test_withdrawing_what_nothing_uses_does_not_ask(as_editor, tone):
 
 def test_deleting_says_what_loses_the_record(as_operator, tone, support, search):
     support.facets.add(search)
-    assert as_operator.open(url_of(tone, "delete")).texts("main li") == ["Support loses tone"]
-    assert as_operator.open(url_of(search, "delete")).texts("main li") == ["Support"]
+    assert "Support Withdrawn at once Loses tone" in told(as_operator, tone, "delete")
+    assert "At once With the facet 'search': loses the facet search" in told(
+        as_operator, search, "delete"
+    )
 
 
 def test_a_hidden_facet_shows_its_effect_on_its_platform(as_operator, support, search):
@@ -115,3 +129,105 @@ def test_a_hidden_facet_shows_its_effect_on_its_platform(as_operator, support, s
     page = as_operator.open(url_of(search))
     page = page.press("Preview changes", additional_system_prompt="Search twice.")
     assert effects(page) == {"Support": (["At once"], ["first"], ["twice"])}
+
+
+def test_a_preview_writes_nothing_not_even_on_trial(as_editor, tone, support, released):
+    page = as_editor.open(url_of(tone))
+    with CaptureQueriesContext(connection) as queries:
+        page.press("Preview changes", text="New.", hidden="on")
+    assert {query["sql"].split()[0] for query in queries} <= {"SELECT", "SAVEPOINT", "RELEASE"}
+
+
+def test_deleting_a_facet_that_only_a_labelled_release_offers_says_so(as_operator, support, search):
+    support.facets.add(search)
+    releases.move_label(support, "staging", releases.publish(support))
+    support.facets.clear()
+    text = told(as_operator, search, "delete")
+    assert "At once in staging With the facet 'search': loses the facet search" in text
+
+
+def test_restoring_says_which_configuration_loses_the_snippet(as_editor, tone, support):
+    Snippet.objects.update(tags="")
+    as_editor.open(url_of(tone)).press("Save", tags="tone_of_voice")
+    page = as_editor.open(url_of(tone, "history")).follow("Restore this version", -1)
+    assert "Support At once Loses tone" in page.text("#consequences")
+
+
+def test_untagging_asks_first(as_editor, tone, support, released):
+    page = as_editor.open(url_of(Snippet, "changelist")).act("remove_tag", tone)
+    assert page.press("Remove tag", tag="tone_of_voice").texts(".note li") == [
+        "Released loses tone at the next release",
+        "Support loses tone at once",
+    ]
+    assert Snippet.objects.get().tags == "tone_of_voice"
+
+
+def test_exporting_names_the_configurations_that_serve_something_else(as_operator, released):
+    assert not as_operator.open("/admin/export/").texts("#unpublished")
+    Snippet.objects.update(text="New.")
+    assert "Released serves release 1" in as_operator.open("/admin/export/").text()
+
+
+def test_running_chats_keep_a_deactivated_hidden_facet_as_the_page_says(
+    as_operator, support, search, service
+):
+    Facet.objects.update(kind="hidden")
+    support.facets.add(search)
+    chat = service.post("/api/v1/conversations/", {"configuration": "support"}).json()["id"]
+    turns = f"/api/v1/conversations/{chat}/turns/"
+    turn = service.post(turns, {"content": "Hi"}).json()["id"]
+    page = as_operator.open(url_of(search)).press("Preview changes", is_active=None)
+    assert "Running conversations keep the facet search until a rebase." in page.text("#preview")
+    page.press("Save")
+    request = service.post(turns, {"content": "And?", "parent": turn}).json()["request"]
+    assert request["messages"][1] == {"role": "system", "content": "Search first."}
+    assert "Search first." not in system_text(service)
+
+
+def test_running_chats_are_said_to_lose_a_hidden_snippet(as_editor, tone, support):
+    text = as_editor.open(url_of(tone)).press("Preview changes", hidden="on").text("#preview")
+    assert "Running conversations lose tone too." in text
+    assert "rebase" not in text
+
+
+def test_a_misspelt_placeholder_is_pointed_out(as_editor, tone, support):
+    Configuration.objects.update(variables={"company": "Acme"})
+    page = as_editor.open(url_of(tone)).press("Preview changes", text="{{compny}} {{#if a}}")
+    foreign, missing = page.texts("#preview .note")
+    assert "{{#if a}} is another tool's syntax" in foreign
+    assert missing == (
+        "The placeholder {{compny}} in the snippet 'tone' has no default. Did you mean 'company'?"
+    )
+
+
+def test_a_variant_and_its_examples_are_shown_where_its_conditions_hold(as_editor, support):
+    variant = Snippet.objects.create(
+        identifier="de", name="Ton", variant_of="tone", when={"language": "de"}, text="Kurz."
+    )
+    typed = {"text": "Knapp.", "examples-user": "Hallo", "examples-assistant": "Servus"}
+    page = as_editor.open(url_of(variant))
+    assert "As a variant of tone" in page.text("#preview")
+    page = page.press("Preview changes", **typed)
+    assert effects(page) == {
+        "Support": (["At once"], ["Kurz"], ["Knapp", "User: Hallo Reply: Servus"])
+    }
+    assert "Where language is 'de': +" in page.text("#preview")
+
+
+def test_an_end_is_shown_with_its_date_and_reaches_a_release(as_editor, tone, released):
+    end = timezone.now() + timedelta(days=3)
+    page = as_editor.open(url_of(tone)).press("Preview changes", ends_at=f"{end:%Y-%m-%d}T08:00")
+    assert effects(page) == {"Released": (["On schedule"], ["Tone: Be warm and brief."], [])}
+    assert f"From {end.day} {end:%b %Y}, 08:00 UTC: loses tone" in page.text("#preview")
+
+
+@pytest.mark.parametrize("is_offered", [True, False])
+def test_hiding_a_snippet_that_callers_force_asks_first(as_editor, support, service, is_offered):
+    sale = Snippet.objects.create(identifier="sale", tags="campaign", text="A third off.")
+    if is_offered:
+        Configuration.objects.update(offered_tags="campaign")
+    else:
+        service.post("/api/v1/conversations/", {"configuration": "support", "snippets": ["sale"]})
+    page = as_editor.open(url_of(sale)).press("Save", hidden="on")
+    assert "Support loses sale at once" in page.text("#question")
+    assert Snippet.objects.get(identifier="sale").is_live

@@ -1,0 +1,63 @@
+"""What publishing, moving a label and rebasing do, as the pages say it before and afterwards."""
+
+from itertools import islice
+
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.servings import Serving, servings
+from composition.consequences.sizes import overflows
+from composition.lint.findings import some
+from composition.models import Configuration
+from engine import jsontext
+
+_OVERFLOWS_LISTED = 3
+
+
+def served(configuration: Configuration) -> Serving:
+    """What a request gets that asks for no release, if it gets anything."""
+    return servings(Catalogue(), configuration)[0]
+
+
+def why_nothing_is_served(default: Serving) -> str:
+    if not default.configuration.is_active:
+        return "The configuration is inactive, so services get nothing."
+    if not default.is_served:
+        return "Services get nothing until an approved release is in production."
+    return ""
+
+
+def what_services_get(configuration: Configuration) -> str:
+    default = served(configuration)
+    what = f"release {default.release.number}" if default.release else "the draft"
+    return why_nothing_is_served(default) or f"Services now get {what}."
+
+
+def what_a_rebase_gives(configuration: Configuration) -> str:
+    default = served(configuration)
+    if not default.is_served:
+        return "Running conversations take a new prompt once services get one again."
+    what = f"release {default.release.number}" if default.release else "the saved draft"
+    return f"Running conversations take the prompt of {what} at their next turn."
+
+
+def cautions(serving: Serving) -> list[str]:
+    """What an operator should know before services get this draft or release."""
+    found = [
+        f"{size}, so no request fits." for size in islice(overflows(serving), _OVERFLOWS_LISTED)
+    ]
+    if serving.release:
+        if withdrawn := serving.withdrawn_snippets():
+            names = some(f"'{name}'" for name in withdrawn)
+            found.append(f"It is sent without what has been withdrawn since: {names}.")
+        if inactive := sorted(serving.in_force.inactive_facets):
+            names = some(f"'{name}'" for name in inactive)
+            found.append(f"It offers facets that are now inactive or deleted: {names}.")
+    return found
+
+
+def digest(shown: list[str]) -> str:
+    """A confirmation carries it, and so holds only for the cautions that its page listed."""
+    return jsontext.digest(jsontext.dumps(shown))
+
+
+def latest_rebase(configuration: Configuration) -> int:
+    return configuration.rebases.order_by("pk").values_list("pk", flat=True).last() or 0

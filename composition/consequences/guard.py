@@ -1,0 +1,113 @@
+"""Refuses a change after which a request that services make would no longer fit."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+
+from composition.consequences import callers
+from composition.consequences.catalogue import Catalogue, reached
+from composition.consequences.servings import Serving, servings
+from composition.consequences.situations import Situation
+from composition.consequences.sizes import Size, overflows, size_of
+from composition.models import Assistant, Configuration
+from engine.problems import Problem
+from facets.models import Facet
+from foundation.writing import Change
+from snippets.models import Snippet
+
+_NAMED_AT_MOST = 3
+# The refusal points at the first of these that the change sets.
+_CAUSES = (
+    *("text", "examples", "system_prompt", "additional_system_prompt", "template", "files"),
+    *("prompt", "tools", "output_schema", "context_window", "max_output_tokens", "variables"),
+    *("snippet_tags", "offered_tags", "facets", "tags", "hidden", "is_active"),
+)
+
+
+class Breakage(NamedTuple):
+    serving: Serving
+    size: Size
+
+    def __str__(self) -> str:
+        release = f", {self.serving}" if self.serving.release else ""
+        name = self.serving.configuration.identifier
+        return f"Requests would no longer fit the configuration '{name}'{release}. {self.size}."
+
+
+def check(changes: Sequence[Change], actor: User | None) -> None:
+    """The hook of the write path."""
+    kinds = (Snippet, Facet, Assistant, Configuration)
+    own = [change for change in changes if isinstance(change.record, kinds)]
+    before = Catalogue()
+    if own and (detail := refusal(before, before.after(own))):
+        cause = next((name for name in _CAUSES if name in own[0].fields), None)
+        if len(changes) > 1 or cause is None:
+            raise Problem("invalid", detail)
+        raise Problem.at(
+            f"/settings/{cause}" if cause == "max_output_tokens" else f"/{cause}", detail
+        )
+
+
+def refusal(before: Catalogue, after: Catalogue) -> str:
+    """Why the change cannot be saved, or nothing. A new configuration has no service to break."""
+    broken = list(
+        {b.serving.configuration.identifier: b for b in _breakages(before, after)}.items()
+    )
+    if not broken:
+        return ""
+    others = [f"'{name}'" for name, _ in broken[1:]]
+    listed = ", ".join(others[:_NAMED_AT_MOST])
+    listed += f" and {len(others) - _NAMED_AT_MOST} more" if len(others) > _NAMED_AT_MOST else ""
+    return f"{broken[0][1]}" + (f" Nor would they fit {listed}." if others else "")
+
+
+def _breakages(before: Catalogue, after: Catalogue) -> Iterator[Breakage]:
+    forced = callers.forcing({s.variant_of or s.identifier for s in after.changed(Snippet)})
+    assistants = [name for name in after.assistants if name in before.assistants]
+    if any(after.is_changed(f"assistant:{name}") for name in assistants):
+        names = set(before.configurations)
+    else:
+        names = {configuration.identifier for configuration in reached(before, after)} | set(forced)
+    checked = [c for name, c in after.configurations.items() if name in names and c.is_active]
+    after.prefetch(checked)
+    for configuration in checked:
+        name = configuration.identifier
+        for serving in servings(after, configuration):
+            old = Serving(before, before.configurations[name], serving.release)
+            sizes = (
+                overflows(serving, assistants, forced.get(name, ())) if serving.is_served else ()
+            )
+            if size := next((size for size in sizes if _breaks(old, serving, size)), None):
+                yield Breakage(serving, size)
+                break
+
+
+def _breaks(old: Serving, new: Serving, size: Size) -> bool:
+    situation = size.situation
+    if not old.is_served:
+        return not (situation.facet or situation.forced or situation.assistant)
+    was = size_of(old, situation)
+    is_no_worse = size.tokens - size.budget <= was.tokens - was.budget
+    if was.overflows and (size.tokens < was.tokens or is_no_worse):
+        return False
+    if situation.assistant and not new.catalogue.is_changed(f"assistant:{situation.assistant}"):
+        return not was.overflows and _needs(situation.assistant, new)
+    # An assistant that is too large for one configuration may go on growing for the others.
+    return not (situation.assistant and was.overflows and _fits_another(situation.assistant, new))
+
+
+def _needs(assistant: str, serving: Serving) -> bool:
+    """Any assistant may be named with any configuration, but most such pairs are never used."""
+    is_used = serving.configuration.identifier in callers.naming(assistant)
+    return is_used or not _fits_another(assistant, serving)
+
+
+def _fits_another(assistant: str, serving: Serving) -> bool:
+    catalogue = serving.catalogue
+    return any(
+        other.is_served and not size_of(other, Situation(assistant=assistant)).overflows
+        for configuration in catalogue.configurations.values()
+        if configuration is not serving.configuration
+        for other in servings(catalogue, configuration)
+    )

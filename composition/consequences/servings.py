@@ -1,0 +1,182 @@
+"""A configuration's draft or one of its releases, composed by the pipeline's own code."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from composition import bundles
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.situations import Situation
+from composition.models import Configuration, Release
+from composition.models.releases import PRODUCTION
+from engine.baseline import Baseline, Setup
+from engine.building import Current, build, is_live
+from engine.bundle import Bundle, BundleInForce, Facet, Snippet
+from engine.choices import Action, Choices
+from engine.fit import Load, Room
+from engine.inputs import Input
+from engine.job import Job
+from engine.parts import REQUEST, UserText
+from engine.placement import NOTHING_CARRIED, place
+from engine.plan import Plan
+from engine.sequence import History
+from engine.turns import Turn
+
+# A prompt fits only if it leaves room for this.
+_SHORTEST_INPUT = Input("Hi")
+
+
+class Request(NamedTuple):
+    plan: Plan
+    directives: tuple[UserText, ...]
+    load: Load
+    room: Room
+
+
+@dataclass(frozen=True, eq=False)
+class Serving:
+    catalogue: Catalogue
+    configuration: Configuration
+    release: Release | None = None  # None for the draft
+    _baselines: dict[Situation, tuple[Baseline, tuple[str, ...]]] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        if self.release is None:
+            return "the draft"
+        labels = f" ({', '.join(self.labels)})" if self.labels else ""
+        return f"release {self.release.number}{labels}"
+
+    @property
+    def labels(self) -> list[str]:
+        labels = self.catalogue.labels(self.configuration)
+        return [name for name, release in labels.items() if release == self.release]
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is what a request gets that asks for no release."""
+        return self.catalogue.labels(self.configuration).get(PRODUCTION) == self.release
+
+    @property
+    def is_served(self) -> bool:
+        """Whether services get it, by default or under a label."""
+        is_approved = self.release is not None and self.release.approved_at is not None
+        is_allowed = is_approved or not self.configuration.requires_approval
+        return self.configuration.is_active and is_allowed and bool(self.is_default or self.labels)
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        if self.release:
+            return bundles.load(self.release.bundle_id)
+        return self.catalogue.draft(self.configuration)
+
+    @cached_property
+    def in_force(self) -> BundleInForce:
+        current = self.catalogue.facets
+        return BundleInForce(
+            bundle=self.bundle,
+            release=self.release.number if self.release else None,
+            revision=self.release.revision if self.release else self.catalogue.revision,
+            inactive_facets=frozenset(
+                name
+                for name in self.bundle.facets
+                if not (name in current and current[name].is_active)
+            ),
+            latest_rebase=0,
+            notices=(),
+            approved=frozenset() if self.configuration.requires_approval else None,
+        )
+
+    @cached_property
+    def snippets(self) -> dict[str, Snippet]:
+        """All that its bundle holds: selected, offered and variants."""
+        return {s.identifier: s for s in (*self.bundle.bases.values(), *self.bundle.variants)}
+
+    @cached_property
+    def facets(self) -> list[Facet]:
+        """Those that are active."""
+        inactive = self.in_force.inactive_facets
+        return [facet for name, facet in self.bundle.facets.items() if name not in inactive]
+
+    @property
+    def platforms(self) -> list[str]:
+        return sorted({"", *(facet.platform for facet in self.facets if facet.kind != "normal")})
+
+    def selectable(self, platform: str) -> list[Facet]:
+        """The normal facets and the actions that a request from this platform may choose."""
+        return [
+            facet
+            for facet in self.facets
+            if facet.kind == "normal" or (facet.kind == "action" and facet.suits(platform))
+        ]
+
+    def request(self, situation: Situation, inherited: Baseline | None = None) -> Request:
+        """The shortest request in this situation, without an assistant.
+
+        With `inherited`, it is the next turn of a chat that began with that baseline.
+        """
+        variables = dict(situation.variables)
+        choices = self._choices(situation)
+        boundary = place(self.in_force, choices, variables, NOTHING_CARRIED)
+        if inherited:
+            baseline, withdrawn = inherited, self._withdrawn(inherited, situation)
+        else:
+            baseline, withdrawn = self._baseline(situation._replace(facet="", assistant=""))
+        plan = Plan(
+            bundle=self.bundle,
+            release=self.in_force.release,
+            baseline=baseline,
+            withdrawn=withdrawn,
+            baseline_stale=False,
+            variables=variables,
+            choices=choices,
+            in_effect=boundary.in_effect,
+            boundary_notices=boundary.notices,
+        )
+        turn = Turn(REQUEST, _SHORTEST_INPUT, boundary.directives, choices.action)
+        job = Job.of(plan, turn, History())
+        directives = (*boundary.directives, *plan.action)
+        return Request(plan, directives, job.fixed.plus(job.current.load), job.room)
+
+    def withdrawn_snippets(self) -> list[str]:
+        """Those that a release holds and no longer sends, whatever their conditions."""
+        now, states = self.catalogue.now, self.catalogue.states(tuple(self.snippets))
+        return [
+            name
+            for name, frozen in self.snippets.items()
+            if frozen.has_started(now) and not is_live(frozen, self.in_force, states[name], now)
+        ]
+
+    def _choices(self, situation: Situation) -> Choices:
+        platform, name = situation.platform, situation.facet
+        kind = next((f.kind for f in self.selectable(platform) if f.identifier == name), None)
+        return Choices(
+            facets=(name,) if kind == "normal" else (),
+            action=Action(name) if kind == "action" else None,
+            platform=platform,
+        )
+
+    def _baseline(self, situation: Situation) -> tuple[Baseline, tuple[str, ...]]:
+        if situation not in self._baselines:
+            catalogue = self.catalogue
+            forced = (situation.forced,) if situation.forced else ()
+            current = Current(
+                catalogue.states,
+                lambda bases: [bundles.snippet_value(v) for v in catalogue.variants(bases)],
+                situation.moment or catalogue.now,
+            )
+            setup = Setup(variables=dict(situation.variables), snippets=forced)
+            baseline = build(self.in_force, setup, situation.platform, None, current)
+            # A draft holds only what is current, so nothing of it can have been withdrawn.
+            withdrawn = self._withdrawn(baseline, situation) if self.release else ()
+            self._baselines[situation] = baseline, withdrawn
+        return self._baselines[situation]
+
+    def _withdrawn(self, baseline: Baseline, situation: Situation) -> tuple[str, ...]:
+        return baseline.withdrawn(self.catalogue.states, situation.moment or self.catalogue.now)
+
+
+def servings(catalogue: Catalogue, configuration: Configuration) -> list[Serving]:
+    """The labelled releases and the draft. The one that services get by default comes first."""
+    releases = dict.fromkeys(catalogue.labels(configuration).values())
+    every = [Serving(catalogue, configuration, release) for release in (*releases, None)]
+    return sorted(every, key=lambda serving: not serving.is_default)

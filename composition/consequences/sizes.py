@@ -1,0 +1,180 @@
+"""How much of its budget a request takes before anyone has spoken, and where it overflows."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from composition import files
+from composition.consequences.servings import Serving
+from composition.consequences.situations import Cases, Situation, for_snippet
+from composition.models import File
+from engine import limits, resolve
+from engine.blocks import block
+from engine.bundle import Snippet
+from engine.fit import WIDE_PIXELS, Load
+from engine.inputs import Input
+from engine.parts import FRAME_TOKENS, REQUEST
+from engine.problems import Problem
+from engine.tokens import image_tokens, pdf_tokens, text_tokens
+from engine.variables import Filler
+from foundation.caches import Cache
+
+# Of the values of conditions under which a prompt overflows, only the worst so many are composed.
+_CASES = 50
+
+_text_loads: Cache[Load] = Cache(limits.MEGABYTE)
+
+
+class Size(NamedTuple):
+    """The shortest request in a situation, against the room that it has."""
+
+    situation: Situation
+    tokens: int
+    budget: int
+    fault: str = ""  # why it cannot be sent, if not for its tokens
+
+    @property
+    def overflows(self) -> bool:
+        return self.tokens > self.budget or bool(self.fault)
+
+    def __str__(self) -> str:
+        if self.fault and self.tokens <= self.budget:
+            return f"The prompt{self.situation} {self.fault}"
+        if self.budget <= 0:
+            return f"The reply{self.situation} (max_output_tokens) fills the context window"
+        return (
+            f"The prompt{self.situation} takes about {self.tokens:,} tokens "
+            f"of a budget of {self.budget:,}"
+        )
+
+
+def size_of(serving: Serving, situation: Situation) -> Size:
+    try:
+        _, _, load, room = serving.request(situation)
+        if assistant := serving.catalogue.assistants.get(situation.assistant):
+            prompt = Filler(serving.bundle.variables).fill(assistant.prompt)
+            attached = serving.catalogue.files(assistant)
+            load = load.plus(load_of_assistant(prompt, attached))
+    except Problem as problem:
+        if problem.code != "too_large":
+            raise
+        # Its tokens are unknown. The bundle's length at least tells whether a change shrinks it.
+        tokens = limits.RENDERED_CHARACTERS + len(serving.bundle.json)
+        fault = f"exceeds {limits.RENDERED_CHARACTERS:,} characters once its variables are filled"
+        return Size(situation, tokens, tokens, fault)
+    excess = room.limits.exceeded(load, 1.0)
+    return Size(situation, load.tokens, room.budget, f"holds {excess}" if excess else "")
+
+
+def overflows(
+    serving: Serving, assistants: Collection[str] = (), forced: Collection[str] = ()
+) -> Iterator[Size]:
+    """The situations in which no request fits, on any platform and at any time from now on.
+
+    Each facet, each offered snippet and each of these assistants and snippets is tried by itself.
+    """
+    cases = Cases(serving.bundle, serving.catalogue.now, partial(_weight, serving))
+    choices = partial(_overflows_in, serving, assistants, _forcible(serving, forced))
+    for platform in serving.platforms:
+        if cases.spread and not any(choices(Situation(platform), cases.spread)):
+            continue
+        for case in islice(cases.longest_first(), _CASES):
+            found = list(choices(case._replace(platform=platform), 0))
+            if not found:
+                break
+            yield from found
+
+
+def longest(serving: Serving) -> Size:
+    """The situation that leaves the least room, among those that choose no facet or snippet."""
+    case = Cases(serving.bundle, serving.catalogue.now, partial(_weight, serving)).longest_first()[
+        0
+    ]
+    sizes = (size_of(serving, case._replace(platform=name)) for name in serving.platforms)
+    return min(sizes, key=lambda size: size.budget - size.tokens)
+
+
+def load_of_assistant(prompt: str, attached: Sequence[File], *, exact: bool = True) -> Load:
+    """Unless `exact`, no file is read, and a text counts a token for each byte, as none exceeds."""
+    loads = [Load(FRAME_TOKENS + text_tokens(prompt) if prompt.strip() else 0)]
+    for file in attached:
+        encoded = -(-file.size // 3) * 4
+        if file.kind == "image":
+            is_wide = max(file.width, file.height) > WIDE_PIXELS
+            tokens = FRAME_TOKENS + image_tokens(file.width, file.height)
+            loads.append(Load(tokens, encoded, images=1, wide_images=is_wide))
+        elif file.kind == "pdf":
+            tokens = FRAME_TOKENS + pdf_tokens(file.pages, file.size)
+            loads.append(Load(tokens, encoded, pages=file.pages))
+        elif exact:
+            loads.append(_text_loads.fetch(file.pk, partial(_text_load, file), lambda _: 200))
+        else:
+            loads.append(Load(2 * FRAME_TOKENS + len(file.name.encode()) + file.size))
+    return Load.total(loads)
+
+
+def _text_load(file: File) -> Load:
+    ids = (str(file.pk),)
+    return Load.of(resolve.user_input(Input(files=ids), files.load(ids), REQUEST))
+
+
+def _overflows_in(
+    serving: Serving,
+    assistants: Collection[str],
+    forcible: Sequence[tuple[Situation, int]],
+    case: Situation,
+    slack: int,
+) -> Iterator[Size]:
+    """With `slack`, also those that would overflow if they were so many tokens longer."""
+    plain = size_of(serving, case)
+    room = plain.budget - plain.tokens - slack
+    if plain.fault or room < 0:
+        yield plain
+        return
+    chosen = [case._replace(facet=facet.identifier) for facet in serving.selectable(case.platform)]
+    for own, weight in forcible:
+        if weight > room:
+            variables = tuple(sorted((dict(case.variables) | dict(own.variables)).items()))
+            moment = max(case.moment, own.moment)
+            chosen.append(case._replace(forced=own.forced, variables=variables, moment=moment))
+    for name in assistants:
+        assistant = serving.catalogue.assistants[name]
+        most = load_of_assistant(assistant.prompt, serving.catalogue.files(assistant), exact=False)
+        if most.tokens > room or most.media_bytes or "{{" in assistant.prompt:
+            chosen.append(case._replace(assistant=name))
+    for situation in chosen:
+        size = size_of(serving, situation)
+        if size.fault or size.tokens + slack > size.budget:
+            yield size
+
+
+def _forcible(serving: Serving, forced: Collection[str]) -> list[tuple[Situation, int]]:
+    """The situation in which each snippet that a caller can force is sent, and its tokens."""
+    bundle, catalogue = serving.bundle, serving.catalogue
+    offered = {snippet.identifier for snippet in bundle.offered}
+    snippets = [*bundle.offered, *(v for v in bundle.variants if v.variant_of in offered)]
+    if not serving.in_force.limits_forcing:
+        names = (*forced, *(name for base in forced for name in catalogue.by_base.get(base, ())))
+        snippets += [state.live for state in catalogue.states(names).values() if state.live]
+    return [
+        (
+            for_snippet(s, bundle, catalogue.now)._replace(forced=s.variant_of or s.identifier),
+            _weight(serving, s),
+        )
+        for s in snippets
+    ]
+
+
+def _weight(serving: Serving, snippet: Snippet) -> int:
+    try:
+        return tokens_of(snippet, Filler(serving.bundle.variables | snippet.when))
+    except Problem:
+        return limits.RENDERED_CHARACTERS
+
+
+def tokens_of(snippet: Snippet, filler: Filler) -> int:
+    """Of its block and its examples."""
+    examples = (text for pair in snippet.examples for text in pair.values())
+    texts = [block(snippet.name, filler.fill(snippet.text)), *map(filler.fill, examples)]
+    return sum(FRAME_TOKENS + text_tokens(text) for text in texts if text)

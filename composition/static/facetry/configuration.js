@@ -1,0 +1,6 @@
+// The choices above the composed prompt belong to the form but stand outside it, so their events
+// do not reach it by themselves.
+"use strict";
+document.getElementById("situation")?.addEventListener("change", ({ target }) => {
+  target.form.dispatchEvent(new Event("input"));
+});
