@@ -6,13 +6,16 @@ import re
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from django.views.decorators.debug import sensitive_variables
 
+from engine import jsontext
 from engine import limits as input_limits
+from engine.formats.streams import DONE
 from engine.limits import MEGABYTE
 from providers import answers, limits, routes
 from providers.addresses import Provider
@@ -43,11 +46,12 @@ class Client:
                 return await _whole(provider, response)
 
     @sensitive_variables()
-    async def stream(self, provider: Provider, request: Request) -> AsyncGenerator[list[Json]]:
+    async def stream(self, provider: Provider, request: Request) -> AsyncGenerator[list[Any]]:
         """The events, as many at a time as have arrived. Closing this hangs up on the provider."""
         seconds = limits.FIRST_CHUNK_SECONDS
         with _failures(provider, f"The model did not answer within {seconds} seconds."):
             response = await asyncio.wait_for(self._post(provider, request, streams=True), seconds)
+        del request  # It may be large, and the stream may last long.
         silence = f"The model was silent for {limits.SILENCE_SECONDS} seconds."
         async with response:
             with _failures(provider, silence):
@@ -70,7 +74,7 @@ class Client:
             raise Failure("not_set_up", fault)
         return await self._session.post(
             routes.url(provider, request, streams),
-            data=routes.body(provider, request, streams),
+            data=jsontext.dumps(request.body),
             headers=routes.headers(provider, request.format),
             allow_redirects=False,
             proxy=_proxy_for(provider.url),
@@ -93,13 +97,14 @@ class _EventReader:
         self._clock = asyncio.get_running_loop().time
         self._started = self._clock()
 
-    def feed(self, chunk: bytes) -> tuple[list[Json], Failure | None]:
+    def feed(self, chunk: bytes) -> tuple[list[Any], Failure | None]:
         """The sound events, and the failure that follows them. No bytes mean the stream's end."""
         self.has_ended = not chunk
         self._size += len(chunk)
-        events: list[Json] = []
+        events: list[Any] = []
         for data in self._splitter.feed(chunk) if chunk else self._splitter.finish():
             if data == b"[DONE]":
+                events.append(DONE)
                 continue
             event = answers.parse(data, self._provider.key)
             if event is None:
@@ -115,9 +120,9 @@ class _EventReader:
 
     def _excess(self) -> Failure | None:
         if self._splitter.held > input_limits.MODEL_ANSWER_BYTES:
-            return too_large(input_limits.MODEL_ANSWER_BYTES)
+            return _too_large(input_limits.MODEL_ANSWER_BYTES)
         if self._size > limits.STREAM_BYTES:
-            return too_large(limits.STREAM_BYTES)
+            return _too_large(limits.STREAM_BYTES)
         # Comments keep a connection from being silent, but they are no answer.
         seconds = limits.STREAM_SECONDS if self._has_begun else limits.FIRST_CHUNK_SECONDS
         if self._clock() - self._started > seconds:
@@ -125,7 +130,7 @@ class _EventReader:
         return None
 
 
-def too_large(limit: int) -> Failure:
+def _too_large(limit: int) -> Failure:
     return Failure("bad_answer", f"The vendor's answer is larger than {limit // MEGABYTE} MB.")
 
 
@@ -138,7 +143,7 @@ async def _whole(provider: Provider, response: aiohttp.ClientResponse) -> Json:
     async for chunk in response.content.iter_any():
         data += chunk
         if len(data) > input_limits.MODEL_ANSWER_BYTES:
-            raise too_large(input_limits.MODEL_ANSWER_BYTES)
+            raise _too_large(input_limits.MODEL_ANSWER_BYTES)
     # Gemini's compatible endpoint wraps an error in a list.
     answer = answers.parse(bytes(data.strip(b"[] \r\n") if status >= 400 else data), provider.key)
     error = answer and answers.error_in(answer)

@@ -1,9 +1,8 @@
-"""The URL, headers and body with which each format is called, as its vendor's SDK does it."""
+"""The URL and headers with which each format is called, as its vendor's SDK does it."""
 
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-from engine import jsontext
 from providers.addresses import Provider
 
 _ANTHROPIC_VERSION = "2026-10-21"
@@ -14,8 +13,6 @@ _PATHS = {
     "anthropic": "/v1/messages",
 }
 _KEY_HEADERS = {"anthropic": "X-Api-Key", "gemini": "X-Goog-Api-Key"}
-# These report usage unasked, and refuse `stream_options`.
-_WITHOUT_STREAM_OPTIONS = ("api.mistral.ai", "codestral.mistral.ai")
 
 
 class Request(NamedTuple):
@@ -46,13 +43,3 @@ def headers(provider: Provider, format: str) -> dict[str, str]:
     elif provider.key:
         found["Authorization"] = f"Bearer {provider.key}"
     return found
-
-
-def body(provider: Provider, request: Request, streams: bool) -> bytes:
-    if not streams or request.format == "gemini":
-        return jsontext.dumps(request.body)
-    more: dict[str, Any] = {"stream": True}
-    is_chat = _PATHS[request.format] == "/chat/completions"
-    if is_chat and urlsplit(provider.url).hostname not in _WITHOUT_STREAM_OPTIONS:
-        more["stream_options"] = {"include_usage": True}
-    return jsontext.dumps(request.body | more)

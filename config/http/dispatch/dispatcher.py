@@ -1,4 +1,4 @@
-"""The ASGI application: it answers what needs no thread, and hands the rest to Django's WSGI one.
+"""The ASGI application: it serves the relay, and hands the rest to Django's WSGI application.
 
 Django's own ASGI handler is three times as slow, and opens a database connection for each request.
 """
@@ -14,6 +14,7 @@ from config.http.dispatch.pools import Pool
 from config.http.dispatch.protocol import Answer, Receive, Scope, Send, headers_of, send_whole
 from config.http.errors import ProblemResponse
 from config.http.pages import notice
+from config.http.relay import RelayRoutes
 from engine.problems import STATUSES, Problem
 from foundation import background
 
@@ -28,11 +29,14 @@ class Dispatcher:
         # Apart, so that pages that wait for a model or a large import keep no service waiting.
         self._programs = Pool("programs", 4)
         self._pages = Pool("pages", 4)
+        self._relay = RelayRoutes(self._intake)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
-        elif scope["type"] == "http":
+        elif scope["path"].startswith("/v1/"):
+            await self._relay(scope, receive, send)
+        else:
             await send_whole(send, await self._answer(scope, receive))
 
     async def _live(self, receive: Receive, send: Send) -> None:
@@ -40,6 +44,7 @@ class Dispatcher:
         background.start()
         await send({"type": "lifespan.startup.complete"})
         await receive()
+        await self._relay.close()
         await send({"type": "lifespan.shutdown.complete"})
 
     async def _answer(self, scope: Scope, receive: Receive) -> Answer:

@@ -1,0 +1,168 @@
+"""The routes under /v1/. They give the relay what lives above it: keys, threads and metrics."""
+
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import IO, Any, TypeVar
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.db import close_old_connections, reset_queries
+from django.dispatch import receiver
+from django.http.request import split_domain_port, validate_host
+
+from config.access.authentication import caller_of
+from config.http import logs, metrics, observation
+from config.http.bodies import parse_json
+from config.http.dispatch.intake import Intake
+from config.http.dispatch.outlets import Outlet
+from config.http.dispatch.pools import Allowance, Pool
+from config.http.dispatch.protocol import Receive, Scope, Send, headers_of
+from config.http.errors import problem_of
+from engine import jsontext
+from engine.limits import MEGABYTE
+from engine.problems import Problem
+from foundation.callers import Caller
+from relay import answers, catalogue, signals
+from relay.exchanges import Exchange
+from relay.relaying import Relay
+
+T = TypeVar("T")
+
+# The bodies of all calls whose answers have not begun, which each take a few times their size.
+WAITING_BYTES = 48 * MEGABYTE
+_SMALL_BYTES = 64 * 1024  # Such a call never waits behind large ones.
+_CLOSING_SECONDS = 10
+_CHAT, _MODELS, _MODEL = "/v1/chat/completions", "/v1/models", "/v1/models/{model}"
+_METHODS = {_CHAT: "POST", _MODELS: "GET", _MODEL: "GET"}
+_ADVICE = {
+    "/v1/responses": "Set your client to Chat Completions: the provider may still use Responses.",
+    "/v1/messages": "Use an OpenAI client: the provider may still be Anthropic.",
+    "/v1/completions": "Send the prompt as a user message to /v1/chat/completions.",
+}
+_OTHERWISE = "For anything else, such as embeddings, call your provider with a client of its own."
+
+
+class RelayRoutes:
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        # Apart from the others, so that a burst of chats and the admin cannot starve each other.
+        self._pool = Pool("relay", 3)
+        self._waiting = Allowance(WAITING_BYTES)
+
+    @cached_property
+    def _relay(self) -> Relay:
+        """Made on first use, which is in a worker and on its event loop."""
+        return Relay(lambda work: self._pool.run(partial(_with_database, work)))
+
+    async def close(self) -> None:
+        if relay := vars(self).pop("_relay", None):
+            await relay.close(_CLOSING_SECONDS)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, headers, route = time.perf_counter(), headers_of(scope), _route(scope["path"])
+        identifier = observation.identifier_for(headers.get("x-request-id", ""))
+        logs.request_id.set(identifier)
+        outlet, login, code = Outlet(receive, send, identifier), _Login(headers), None
+        try:
+            await self._serve(scope, headers, receive, login, outlet)
+        except Exception as raised:
+            error = answers.error_of(problem_of(raised))
+            code = error.code
+            if outlet.is_open:
+                await outlet.write(b"data: %b\n\n" % error.body, is_last=True)
+            else:
+                await outlet.answer(error.body, error.status, error.headers)
+        seconds = time.perf_counter() - started
+        observation.record(
+            scope["method"], route, outlet.status, seconds, code=code, account=login.account
+        )
+
+    async def _serve(
+        self,
+        scope: Scope,
+        headers: Mapping[str, str],
+        receive: Receive,
+        login: "_Login",
+        outlet: Outlet,
+    ) -> None:
+        body = await self._intake.read(headers, receive)
+        try:
+            if _checked_route(scope, headers) != _CHAT:
+                name = scope["path"].removeprefix(_MODELS).strip("/")
+                models = await self._pool.run(partial(_with_database, _models, login, name))
+                await outlet.answer(jsontext.dumps(models))
+                return
+            give_back = await self._waiting.take(body.size if body.size > _SMALL_BYTES else 0)
+            try:
+                begin = partial(_with_database, _exchange, login, body.file)
+                exchange = await self._intake.work_on(body, self._pool, begin)
+                self._intake.discard(body)
+                outlet.carry(exchange, give_back)
+                await outlet.while_heard(self._relay.answer(exchange, outlet), exchange.streams)
+            finally:
+                give_back()
+        finally:
+            self._intake.discard(body)
+
+
+class _Login:
+    def __init__(self, headers: Mapping[str, str]) -> None:
+        self._authorization = headers.get("authorization", "")
+        self.account: int | None = None
+
+    def caller(self) -> Caller:
+        found = caller_of(self._authorization)
+        if found is None:
+            raise Problem("unauthenticated", "Send a key, as 'Authorization: Bearer KEY'.")
+        self.account = found[1].account_id
+        return found[1]
+
+
+def _exchange(login: _Login, body: IO[bytes]) -> Exchange:
+    return Exchange(login.caller(), parse_json(body.read()))
+
+
+def _models(login: _Login, name: str) -> dict[str, Any]:
+    return catalogue.model(login.caller(), name) if name else catalogue.listing(login.caller())
+
+
+def _with_database(work: Callable[..., T], *arguments: Any) -> T:
+    """Does what Django does as a request starts."""
+    reset_queries()
+    close_old_connections()
+    return work(*arguments)
+
+
+def _route(path: str) -> str:
+    path = path.removesuffix("/")
+    if path in (_CHAT, _MODELS):
+        return path
+    return _MODEL if path.startswith(f"{_MODELS}/") and "\x00" not in path else "other"
+
+
+def _checked_route(scope: Scope, headers: Mapping[str, str]) -> str:
+    host, _ = split_domain_port(headers.get("host", "localhost"))
+    if not validate_host(host, settings.ALLOWED_HOSTS):
+        raise DisallowedHost
+    if (route := _route(scope["path"])) not in _METHODS:
+        advice = _ADVICE.get(scope["path"].removesuffix("/"), _OTHERWISE)
+        raise Problem("not_found", f"The relay serves only {_CHAT} and {_MODELS}. {advice}")
+    if scope["method"] != _METHODS[route]:
+        raise Problem("method_not_allowed", f"{route} takes only {_METHODS[route]}.")
+    return route
+
+
+@receiver(signals.chat_found)
+def _count_chat(kind: str, **_: Any) -> None:
+    metrics.record_relay_chat(kind)
+
+
+@receiver(signals.provider_called)
+def _count_call(provider: str, outcome: str, **_: Any) -> None:
+    metrics.record_relay_call(provider, outcome)
+
+
+@receiver(signals.answer_began)
+def _time_first_chunk(provider: str, seconds: float, **_: Any) -> None:
+    metrics.record_first_chunk(provider, seconds)

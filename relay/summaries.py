@@ -1,0 +1,53 @@
+"""The database's side of a summary that the relay asks for by itself."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from conversations.operations import composing, summaries
+from conversations.storage import branches, ownership
+from engine.parts import Reply
+from foundation.callers import Caller
+from providers.routes import Request
+from relay.exchanges import Place
+from relay.models import SummaryClaim
+
+SECONDS: float = 180
+_CLAIM = timedelta(seconds=SECONDS + 60)
+
+
+class Claimed(NamedTuple):
+    request: Request
+    erasures: int
+
+
+@transaction.atomic
+def claim(caller: Caller, place: Place) -> Claimed | None:
+    """None if another call, on any server, is asking for a summary or has just stored one."""
+    conversation, now = ownership.locked_for_turn(caller, place.conversation), timezone.now()
+    if SummaryClaim.objects.filter(conversation=conversation, until__gt=now).exists():
+        return None
+    branch = branches.load(conversation, place.turn)
+    if not composing.is_summary_due(branch):
+        return None
+    if (leaf := branch.leaf).pending:
+        # The client is running these calls, which the request would show as interrupted.
+        branch = branch.with_leaf(replace(leaf, steps=leaf.steps[:-1]), len(leaf.steps) - 1)
+    answer = summaries.request(caller, branch).answer
+    SummaryClaim(conversation=conversation, until=now + _CLAIM).save()
+    request = Request(answer["format"], answer["model"], answer["request"])
+    return Claimed(request, conversation.erasures)
+
+
+@transaction.atomic
+def store(caller: Caller, place: Place, claimed: Claimed, reply: Reply) -> None:
+    conversation = ownership.locked_for_turn(caller, place.conversation)
+    if conversation.erasures == claimed.erasures:  # Otherwise it may draw on an erased file.
+        summaries.store(branches.load(conversation, place.turn), reply)
+
+
+def release(place: Place) -> None:
+    SummaryClaim.objects.filter(conversation_id=place.conversation).delete()

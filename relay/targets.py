@@ -1,0 +1,49 @@
+"""Where a call may go, and what of it does not hold there."""
+
+from dataclasses import replace
+
+from engine.bundle import Bundle
+from engine.choices import Choices, Target
+from engine.parts import Notice
+from engine.plan import Plan
+from providers import addresses
+from providers.addresses import Provider
+from relay.calls import Call
+
+PRIMARY = Target()
+_NAMED_TOOLS = 20
+
+
+def after(bundle: Bundle, target: Target) -> list[Target]:
+    """The fallbacks that are left once this target has failed."""
+    fallbacks = [
+        Target(it.get("format"), it.get("model"), it.get("context_window"), it["provider"])
+        for it in bundle.fallbacks
+    ]
+    return fallbacks[fallbacks.index(target) + 1 :] if target in fallbacks else fallbacks
+
+
+def provider_of(bundle: Bundle, target: Target) -> Provider:
+    return addresses.named(target.provider or bundle.provider)
+
+
+def choices_for(call: Call, bundle: Bundle, target: Target) -> Choices:
+    """Clients ask for a vendor's largest output, which would leave our window no room for input."""
+    settings, most = call.choices.settings, (target.context_window or bundle.context_window) // 2
+    if settings.get("max_output_tokens", 0) > most:
+        settings = settings | {"max_output_tokens": most}
+    return replace(call.choices, settings=settings, target=target)
+
+
+def notices_of(call: Call, plan: Plan) -> list[Notice]:
+    notices = list(call.notices)
+    if plan.choices.settings != call.choices.settings:
+        most = plan.choices.settings["max_output_tokens"]
+        detail = f"The limit on tokens is lowered to {most}, which is half of the context window."
+        notices.append(Notice("setting_dropped", detail))
+    sent = {tool.name for tool in plan.tools}
+    if withheld := [tool.name for tool in call.choices.tools if tool.name not in sent]:
+        names = ", ".join(withheld[:_NAMED_TOOLS])
+        detail = f"These tools are sent only while a facet that names them is on: {names}."
+        notices.append(Notice("tool_withheld", detail))
+    return notices

@@ -1,0 +1,173 @@
+"""Puts a call into the turn tree, going on from the stored branch that its messages repeat.
+
+A stored turn is sent only where the call repeats all of it. Otherwise the call gets a copy of as
+much as it does repeat, so no stored reply changes and two calls at once never share a request.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from django.db import transaction
+
+from composition import stateless
+from composition.planning import Planner
+from conversations.models import Conversation
+from conversations.operations import growth, steps
+from conversations.operations.outcomes import Outcome
+from conversations.storage import branches, media, ownership, records
+from conversations.storage.branches import Branch
+from conversations.storage.records import ConversationRecord, RebaseCounts
+from engine.inputs import Step
+from engine.placement import NOTHING_CARRIED
+from engine.plan import Plan
+from engine.problems import Problem
+from engine.turns import Turn
+from foundation.callers import Caller
+from relay import marks, targets
+from relay.calls import Call
+from relay.digests import Point, have_the_same_sequel
+from relay.marks import Entry, Match
+
+Kind = Literal["new", "recognised", "adopted", "unstored"]
+
+
+class Placed(NamedTuple):
+    outcome: Outcome
+    plan: Plan
+    kind: Kind
+    is_first: bool  # in its conversation
+
+
+@transaction.atomic
+def place(caller: Caller, call: Call, planner: Planner, points: Sequence[Point]) -> Placed:
+    """Stores what is new in the call, with the request that is to be sent."""
+    match = marks.find(points)
+    conversation = match and _locked(caller, call, match.conversation)
+    placing = _Placing(call, planner)
+    if match is None or conversation is None:
+        outcome, plan = placing.below(_create(caller, call, planner), None, call.turns)
+        return Placed(outcome, plan, "adopted" if points else "new", is_first=True)
+    point = match.point
+    if not match.is_exact:
+        outcome, plan = placing.below(conversation, None, call.turns)
+    elif point.depth == len(call.turns) - 1:
+        outcome, plan = placing.within(branches.load(conversation, match.entry.turn), match)
+    else:
+        outcome, plan = placing.behind(branches.load(conversation, match.entry.turn), point)
+    # Nothing before the match is marked: it may be a greeting or examples that all chats share.
+    unknown = points[points.index(point) + match.is_exact :]
+    ids = {turn.depth: turn.id for turn in (*outcome.added, outcome.turn)}
+    marks.add(match.conversation, [Entry(p.exact, ids[p.depth], p.replies) for p in unknown])
+    return Placed(outcome, plan, "recognised" if match.is_exact else "adopted", is_first=False)
+
+
+def is_sealed(branch: Branch) -> bool:
+    return bool(growth.children(branch.conversation, branch.leaf))
+
+
+def _locked(caller: Caller, call: Call, id: str) -> Conversation | None:
+    """None if it has just been deleted, or was rebased to another configuration."""
+    try:
+        conversation = ownership.locked_for_turn(caller, id)
+    except Problem:
+        return None
+    return conversation if conversation.configuration_id == call.configuration else None
+
+
+def _create(caller: Caller, call: Call, planner: Planner) -> Conversation:
+    created_in = RebaseCounts(0, planner.in_force.latest_rebase)
+    return Conversation.objects.create(
+        account_id=caller.account_id,
+        user=call.user,
+        configuration_id=call.configuration,
+        setup=records.CONVERSATION.dump(ConversationRecord(call.setup, created_in=created_in)),
+    )
+
+
+class _Placing(NamedTuple):
+    call: Call
+    planner: Planner
+
+    def within(self, branch: Branch, match: Match) -> tuple[Outcome, Plan]:
+        """The call goes on with the tool loop of the branch's leaf."""
+        leaf, count, given = branch.leaf, match.point.replies, self.call.turns[-1].steps
+        sequel, more = given[count - 1], given[count:]
+        start = replace(leaf, steps=leaf.steps[:count])
+        target = start.answered.target if start.answered else targets.PRIMARY
+        choices = targets.choices_for(self.call, branch.plan().bundle, target)
+        plan = steps.replanned(branch, self.planner, choices)
+        notices = targets.notices_of(self.call, plan)
+        if len(leaf.steps) == count and not is_sealed(branch):
+            last = branch.turn.steps[-1]
+            if leaf.pending and not (last.results or last.reminders) and _is_answered(branch):
+                reminded = leaf.with_last_step(replace(last, reminders=sequel.reminders))
+                branch = branch.with_leaf(reminded, count - 1)
+                return steps.advance(branch, sequel.results, more, plan, target, notices), plan
+            if match.entry.is_vacant and _ends_as(branch, sequel) and marks.occupy(match):
+                return steps.advance(branch, (), more, plan, target, notices), plan
+        branch = branches.reaching(branch, start.settled_cut)
+        joined = media.set_apart(_joined(branch.turn.steps[count - 1], sequel), branch.values)
+        branch = branch.with_leaf(start.with_last_step(joined), count - 1)
+        return growth.repeat(branch, count, more, plan, notices), plan
+
+    def behind(self, branch: Branch, point: Point) -> tuple[Outcome, Plan]:
+        """The call has further turns behind the one that the branch's leaf began alike."""
+        conversation, leaf, count = branch.conversation, branch.leaf, point.replies
+        given, *later = self.call.turns[point.depth :]
+        is_whole = len(leaf.steps) == len(given.steps) == count and _is_answered(branch)
+        if is_whole and _ends_as(branch, given.steps[-1]):
+            return self.below(conversation, branch, later)
+        own = branch.turn.steps
+        joined = _joined(own[count - 1], given.steps[count - 1])
+        copy = replace(branch.turn, steps=(*own[: count - 1], joined, *given.steps[count:]))
+        parent = branches.load(conversation, leaf.parent) if leaf.parent else None
+        return self.below(conversation, parent, later, (branch.plan(), replace(copy, tokens=0)))
+
+    def below(
+        self,
+        conversation: Conversation,
+        parent: Branch | None,
+        turns: Sequence[Turn],
+        *copies: tuple[Plan, Turn],
+    ) -> tuple[Outcome, Plan]:
+        """Adopts all but the last of these turns, which builds its baseline afresh."""
+        planner, (*adopted, current) = self.planner, turns
+        choices = targets.choices_for(self.call, planner.in_force.bundle, targets.PRIMARY)
+        if above := copies[-1][1] if copies else parent and parent.turn:
+            adopted = [replace(turn, carried=above.carried) for turn in adopted]
+            carried = above.carried
+        else:
+            adopted = stateless.with_directives(planner, adopted, choices)
+            carried = adopted[-1].carried if adopted else NOTHING_CARRIED
+        plan, current = planner.plan(replace(current, adopted=False), choices, None, carried)
+        planned = [*copies, *_planned(adopted, plan), (plan, current)]
+        rebases = RebaseCounts(0, planner.in_force.latest_rebase)
+        notices = targets.notices_of(self.call, plan)
+        return growth.add(conversation, parent, planned, rebases, notices), plan
+
+
+def _planned(adopted: Sequence[Turn], plan: Plan) -> list[tuple[Plan, Turn]]:
+    """Adopted turns get the current one's plan, without what holds for that turn alone."""
+    plans = {
+        facets: replace(plan, choices=replace(plan.choices, facets=facets, action=None, context=()))
+        for facets in {tuple(turn.carried.facets) for turn in adopted}
+    }
+    return [(plans[tuple(turn.carried.facets)], turn) for turn in adopted]
+
+
+def _is_answered(branch: Branch) -> bool:
+    """Otherwise another call may be about to add a reply to the leaf."""
+    leaf = branch.leaf
+    return leaf.sent is None or leaf.sent.step < len(leaf.steps)
+
+
+def _ends_as(branch: Branch, given: Step) -> bool:
+    [last] = media.restored(branch.turn.steps[-1:], branch.values)
+    return have_the_same_sequel(last, given)
+
+
+def _joined(stored: Step, given: Step) -> Step:
+    """The stored reply with what follows it in this call. A client may run a cut-off call too."""
+    reply = replace(stored.reply, finish="tool_calls") if given.results else stored.reply
+    return replace(given, reply=reply)
