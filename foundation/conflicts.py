@@ -48,5 +48,8 @@ def authors(stored: Record) -> dict[str, Authorship]:
     for version, state in zip(versions, history.states_in(model, versions), strict=True):
         unchanged = {name for name in unchanged if state[name] == now[name]}
         user, when = version.revision.user, version.revision.date_created
+        if version.revision.comment == history.FIRST_RECORDED:
+            # Such a version is noted at the next write, but its values are older.
+            when = history.saved_at(version)
         found |= dict.fromkeys(unchanged, Authorship(user.get_username() if user else "", when))
     return found

@@ -194,6 +194,10 @@ def fields_in(version: Version) -> State:
     return {name: sorted(v) if isinstance(v, list) else v for name, v in fields.items()}
 
 
+def saved_at(version: Version) -> datetime:
+    return datetime.fromisoformat(json.loads(version.serialized_data)[0]["fields"]["updated_at"])
+
+
 def _versions(row: Record) -> Iterator[Version]:
     """An assistant's version comes with those of the rows that attach its files."""
     state = state_of(row)

@@ -38,9 +38,7 @@ def question(changes: Sequence[Change]) -> SafeString | None:
 
     Only a higher app knows what uses a record, so the question goes through its template.
     """
-    out: Any = [change.record for change in changes if not getattr(change.record, "is_live", True)]
-    stored = type(out[0]).objects.filter(pk__in=[record.pk for record in out]) if out else []
-    html = render_to_string("admin/snippets/snippet/losses.html", {"snippets": stored})
+    html = render_to_string("admin/composition/question.html", {"changes": changes})
     return html if html.strip() else None
 
 

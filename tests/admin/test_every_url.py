@@ -80,6 +80,7 @@ def urls(records):
             "id": record.pk,
             "app_label": "snippets",
             "content_type_id": 1,
+            "number": 1,
         }
         if "version_id" in pattern.pattern.regex.groupindex:
             values["version_id"] = Version.objects.get_for_object(record).get().pk

@@ -99,7 +99,9 @@ def test_rows_are_added_moved_and_removed_by_keyboard(page_for, editor, tone):
     page = opened(page_for(editor.user), tone)
     for user in "ABC":
         button(page, "Add example").press("Enter")
-        page.keyboard.type(f"{user}\t{user.lower()}")
+        page.keyboard.type(user)
+        page.keyboard.press("Tab")
+        page.keyboard.type(user.lower())
     button(page, "Move example 3 up").press("Enter")
     expect(button(page, "Move example 2 up")).to_be_focused()
     button(page, "Remove example 1").press("Enter")
@@ -108,7 +110,9 @@ def test_rows_are_added_moved_and_removed_by_keyboard(page_for, editor, tone):
     expect(page.locator("#id_when")).to_be_focused()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    page.keyboard.type("language\tde\n")
+    page.keyboard.type("language")
+    page.keyboard.press("Tab")
+    page.keyboard.type("de\n")
     expect(page.locator(".messagelist")).to_contain_text("was changed")
     assert Snippet.objects.values_list("when", "examples").get() == (
         {"language": "de"},

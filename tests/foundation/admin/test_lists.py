@@ -108,7 +108,7 @@ def test_a_row_shows_the_size_that_the_report_gives_and_its_users(as_editor, sup
 @pytest.mark.parametrize(("action", "undo"), [("hide", "unhide"), ("deactivate", "activate")])
 def test_withdrawing_in_bulk_asks_first(as_editor, tone, support, service, action, undo):
     page = as_editor.open(LIST).act(action, tone, add("unused"))
-    assert page.texts("main li") == ["Support loses tone"]
+    assert page.texts("main li") == ["Support loses tone at once"]
     assert Snippet.objects.live().count() == 2
     page = page.press(f"Yes, {action}")
     assert system_text(service) == "You help."
