@@ -1,38 +1,48 @@
 """Conversations in the admin, to read only."""
 
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
 from conversations.api import answers
-from conversations.display import curl
+from conversations.display import curl, readers
+from conversations.display.chart import chart
 from conversations.display.inspection import Rebuilt, inspect
 from conversations.display.transcript import STRETCHES, outline, transcript
-from conversations.display.tree import Place, Tree
+from conversations.display.tree import Place, Tree, query_for
 from conversations.models import PLAYGROUND_PERMISSION, Conversation, Turn
 from engine import jsontext
 from engine.problems import Problem
+from foundation.admin.base import terms_in
 from foundation.admin.site import Entry
+from foundation.filters import matching
 
-READ_ALL = "conversations.read_all_conversations"
+
+class ConfigurationFilter(admin.RelatedOnlyFieldListFilter):
+    """By identifier, because two configurations may share a name."""
+
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
+        used = model_admin.get_queryset(request).order_by("configuration_id").distinct()
+        return list(used.values_list("configuration_id", "configuration_id"))
 
 
 @admin.register(Conversation)
 class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     entry = Entry("Tools", 2, "Conversations")
     change_list_template = "admin/conversations/list.html"
-    list_display = ("conversation", "configuration", "account", "user", "turns", "last_active")
-    list_filter = [("configuration", admin.RelatedOnlyFieldListFilter)]
-    list_select_related = ("configuration", "account")
+    list_display = ("conversation", "used", "account", "user", "turns", "last_active")
+    list_filter = [("configuration", ConfigurationFilter)]
+    list_select_related = ("account",)
     list_per_page = 50
     search_fields = ("title", "user", "account__username")
     search_help_text = "A title, an end user, an account, or the id of a conversation or a turn."
@@ -41,20 +51,26 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
-        if request.user.has_perm(READ_ALL):
-            return Conversation.objects.all()
-        return Conversation.objects.filter(account_id=cast(int, request.user.pk))
+        return readers.conversations_for(request)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """A turn's id, as a service's log or the relay's header has it, opens that turn."""
+        readable = Turn.objects.filter(conversation__in=self.get_queryset(request))
+        found = readable.filter(id=_uuid(request.GET.get("q", "")))
+        for conversation, number, depth in found.values_list("conversation", "number", "depth"):
+            page = reverse("admin:conversations_conversation_change", args=[conversation])
+            return redirect(f"{page}{query_for(number, depth + 1)}#turn-{depth + 1}")
+        return super().changelist_view(request, extra_context)
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Conversation], search_term: str
     ) -> tuple[QuerySet[Conversation], bool]:
-        """An id from a service's log finds its conversation, whether it is its own or a turn's."""
-        try:
-            id = UUID(search_term.strip())
-        except ValueError:
+        if id := _uuid(search_term):
+            return queryset.filter(Q(id=id) | Q(user=search_term.strip())), False
+        if search_term.isascii():
             return super().get_search_results(request, queryset, search_term)
-        holder = Turn.objects.filter(id=id).values("conversation_id")
-        return queryset.filter(Q(id=id) | Q(id__in=holder) | Q(user=search_term.strip())), False
+        # This is slower, but the database ignores the case of ASCII letters alone.
+        return matching(queryset, self.search_fields, terms_in(search_term)), False
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
@@ -74,6 +90,10 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     @admin.display(ordering="title")
     def conversation(self, row: Conversation) -> str:
         return row.title or format_html("<code>{}</code>", row.id)
+
+    @admin.display(description="configuration", ordering="configuration_id")
+    def used(self, row: Conversation) -> str:
+        return row.configuration_id
 
     @admin.display(ordering="turn_count")
     def turns(self, row: Conversation) -> str:
@@ -129,18 +149,26 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return conversation
 
 
+def _uuid(text: str) -> UUID | None:
+    try:
+        return UUID(text.strip())
+    except ValueError:
+        return None
+
+
 def _turns(request: HttpRequest, place: Place) -> dict[str, Any]:
     branch = place.load(place.position)
     context = {
         "place": place,
-        "transcript": transcript(place),
+        "transcript": transcript(place, branch.leaf.cut, all_steps="steps" in request.GET),
+        "chart": chart(place),
         "outline": outline(place),
         "most_stretches": STRETCHES,
-        "curl": curl.get(request, f"turns/{branch.leaf.id}/request/"),
+        "curl": curl.stored(request, branch.leaf.id),
         "opens_body": "format" in request.GET,
     }
     try:
-        context["inspection"] = inspect(request, branch, place, request.GET.get("format"))
+        context["inspection"] = inspect(request, Rebuilt(branch), place, request.GET.get("format"))
     except Problem as problem:
         # An adopted turn never had a request, and the one that it would have had may not fit.
         context["request_fault"] = problem.detail

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from django.db import transaction
 from django.utils.text import Truncator
 
+from composition import bundles
 from composition.library import Library
 from composition.planning import Planner
-from composition.schemas.content import content_json
 from conversations.api import answers
 from conversations.api.answers import Json
 from conversations.models import Conversation
@@ -19,19 +19,22 @@ from conversations.operations.bodies import (
     EditBody,
     RebaseBody,
     RegenerateBody,
-    ReplyBody,
+    ResultsBody,
     TurnBody,
 )
 from conversations.operations.outcomes import Outcome
+from conversations.operations.replies import ReplyBody
 from conversations.storage import branches, ownership, records
 from conversations.storage.branches import Branch
 from conversations.storage.records import RebaseCounts
+from conversations.storage.stored import StoredTurn
 from engine.inputs import Input
 from engine.problems import Problem
 from engine.turns import Turn
 from foundation.callers import Caller
 from foundation.schemas import validated
-from providers import vendors
+from providers import addresses, blocking
+from providers.addresses import Provider
 
 _MARK = {"playground": True}
 
@@ -56,17 +59,37 @@ def edit(caller: Caller, turn_id: str, setup: Json, turn: Json) -> Outcome:
 
 
 @transaction.atomic
-def regenerate(caller: Caller, turn_id: str, setup: Json) -> Outcome:
+def regenerate(caller: Caller, turn_id: str, setup: Json, tools: Json) -> Outcome:
     _apply(caller, turn_id, setup)
-    return turns.replace_turn(caller, turn_id, RegenerateBody())
+    return turns.replace_turn(caller, turn_id, validated(RegenerateBody, tools))
 
 
 def rebase(caller: Caller, conversation: Conversation, setup: Json) -> None:
     conversations.rebase(caller, str(conversation.id), validated(RebaseBody, setup))
 
 
-def reply(caller: Caller, turn_id: str, text: str) -> Outcome:
-    return steps.reply(caller, turn_id, validated(ReplyBody, {"text": text}))
+def reply(caller: Caller, turn_id: str, said: Json) -> Outcome:
+    return steps.reply(caller, turn_id, validated(ReplyBody, said))
+
+
+def add_results(caller: Caller, turn_id: str, results: list[Json]) -> Outcome:
+    return steps.add_results(caller, turn_id, validated(ResultsBody, {"results": results}))
+
+
+class Asked(NamedTuple):
+    provider: Provider
+    model: str
+
+
+def asked_by(turn: StoredTurn) -> Asked:
+    """The configuration's provider if the server has it, or else what the SDK's variables name."""
+    bundle = bundles.load(turn.bundle)
+    format, model = turn.target.resolved(bundle)
+    sdk = addresses.of_sdk(format)
+    if not bundle.provider or format != bundle.format:
+        return Asked(sdk, model)
+    named = addresses.named(bundle.provider)
+    return Asked(sdk if named.needs and not sdk.needs else named, model)
 
 
 def fetch_reply(caller: Caller, turn_id: str) -> Outcome:
@@ -76,7 +99,8 @@ def fetch_reply(caller: Caller, turn_id: str) -> Outcome:
     if leaf.status(sealed=bool(answers.children(leaf.conversation, {leaf.id}))) != "awaiting_reply":
         raise Problem("conflict", "This turn no longer awaits a reply.")
     answer = composing.latest(branch).answer
-    response = vendors.ask(answer["format"], answer["model"], answer["request"])
+    provider = asked_by(leaf).provider
+    response = blocking.ask(provider, answer["format"], answer["model"], answer["request"])
     body = validated(ReplyBody, {"response": response, "step": len(leaf.steps)})
     return steps.reply(caller, turn_id, body)
 
@@ -106,31 +130,14 @@ def baseline_state(caller: Caller, branch: Branch) -> Literal["current", "stale"
     return "stale" if plan.baseline_stale else "current"
 
 
-def stateless_body(branch: Branch) -> Json:
-    """The leaf's turn for `compose/`, which, unlike the chat, is open to any account's key."""
-    stored, record = answers.conversation(branch.conversation), branch.leaf.record
-    messages: list[Json] = []
-    for turn in branch.history(branch.leaf.cut).turns:
-        messages.append({"role": "user", "content": content_json(turn.input.content)})
-        messages += [{"role": "assistant", "content": step.reply.text} for step in turn.steps]
-    action = record.marker
-    body = {
-        **{
-            n: stored[n] for n in ("configuration", "release", "assistant", "variables", "snippets")
-        },
-        "platform": record.platform,
-        "facets": list(record.selected),
-        "action": action and {"identifier": action.identifier, "args": action.args},
-        "messages": messages,
-        "content": content_json(record.input.content),
-    }
-    return {name: value for name, value in body.items() if value}
+def changes_setup(conversation: Conversation, setup: Json) -> bool:
+    stored = answers.conversation(conversation)
+    return any(stored[name] != value for name, value in setup.items())
 
 
 def _apply(caller: Caller, turn_id: str, setup: Json) -> str:
     """Rebases the turn's conversation if the setup was changed, and returns its id."""
     conversation = ownership.conversation_with(caller, turn_id, lock=True)
-    stored = answers.conversation(conversation)
-    if any(stored[name] != value for name, value in setup.items()):
+    if changes_setup(conversation, setup):
         rebase(caller, conversation, setup)
     return str(conversation.id)

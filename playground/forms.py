@@ -4,35 +4,51 @@ It judges almost nothing. A choice that is no longer on offer stays chosen and v
 operation says what is wrong with it, as it would tell a service.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django import forms
-from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
-from django.utils.http import urlencode
 
-from conversations.api import answers
 from conversations.api.answers import Json
-from conversations.display.transcript import plain
-from conversations.models import Conversation
-from conversations.storage.records import TurnRecord
 from engine import jsontext, limits
+from engine.parts import Call
 from engine.problems import Problem
 from engine.variables import placeholders
-from foundation.admin.forms import Prose, rows
+from foundation.admin.forms import Line, Prose, rows
+from foundation.admin.widgets import Rows
 from playground import offer
 from playground.offer import Offer, Options
 
 SAMPLE_MESSAGE = "Hello"  # stands in for the message in a preview, until one is typed
 
-_VARIABLE = "variable."
+_SAMPLE_TOOLS = '[{"name": "order_status", "description": "Finds an order."}]'
+VARIABLE = "variable."
 _LONGEST_NAME = 100
 
 
 class Action(NamedTuple):
     radio: Any
     arguments: list[forms.BoundField]
+
+
+class Tools(Prose):
+    """A JSON list. One tool alone is taken too, and so is the answer to MCP's `tools/list`."""
+
+    def clean(self, value: Any) -> list[Any]:
+        text = super().clean(value)
+        try:
+            given = jsontext.parse(text) if text.strip() else []
+        except Problem as problem:
+            raise forms.ValidationError(problem.detail) from None
+        given = given.get("tools", [given]) if isinstance(given, dict) else given
+        if not isinstance(given, list):
+            raise forms.ValidationError("This must be a list, in square brackets.")
+        return given
+
+
+class Uploads(forms.FileInput):
+    allow_multiple_selected = True
 
 
 class PlaygroundForm(forms.Form):
@@ -53,9 +69,37 @@ class PlaygroundForm(forms.Form):
     message = Prose(
         required=False, widget=forms.Textarea({"rows": 3, "placeholder": SAMPLE_MESSAGE})
     )
+    set_aside = Prose(required=False, widget=forms.HiddenInput)  # the message, during an edit
+    tools = Tools(
+        label="Tools as JSON",
+        help_text="As a service declares them, in OpenAI’s, Anthropic’s or MCP’s shape.",
+        required=False,
+        widget=forms.Textarea(
+            {"rows": 2, "class": "code", "spellcheck": "false", "placeholder": _SAMPLE_TOOLS}
+        ),
+    )
+    upload = forms.Field(label="Attach files", required=False, widget=Uploads)
+    attachments = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    context = Rows(
+        noun="context block",
+        columns={
+            "name": Line(label="Name", required=False),
+            "text": Prose(label="Text", required=False, widget=rows(2)),
+        },
+        required=False,
+    )
     reply = Prose(required=False, widget=rows(2))
+    call = forms.ChoiceField(label="Tool", required=False)
+    arguments = Prose(label="Arguments as JSON", required=False, widget=rows(1, code=True))
 
-    def __init__(self, data: MultiValueDict[str, str]) -> None:
+    def __init__(
+        self,
+        data: MultiValueDict[str, str],
+        account_id: int,
+        tools: Sequence[str] = (),
+        pending: Sequence[Call] = (),
+    ) -> None:
+        """`tools` are those that a reply may call, and `pending` the calls that await results."""
         # A radio button is checked only by a value, even the one for no action.
         data = data.copy()
         data.setdefault("action", "")
@@ -67,18 +111,37 @@ class PlaygroundForm(forms.Form):
         self._offer("release", offer.releases(configuration))
         self._offer("assistant", [("", "None"), *offer.assistants()])
         self._offer("platform", [("", "None"), *((p, p) for p in self.offer.platforms())])
-        self._offer("facets", [(f.identifier, f.name) for f in self.offer.facets("normal")])
+        normal = self.offer.facets("normal")
+        self._offer("facets", offer.told_apart((f.identifier, f.name) for f in normal))
+        self._offer("attachments", offer.uploads(data.getlist("attachments"), account_id))
+        self._offer("call", [("", "None"), *((name, name) for name in tools)])
         self._add_variables()
         self._add_actions()
+        self._pending = {f"result.{call.id}": call for call in pending}
+        for name, call in self._pending.items():
+            label = f"Result of {call.name}"
+            self.fields[name] = Prose(label=label, required=False, widget=rows(2, code=True))
 
     @property
     def variables(self) -> list[forms.BoundField]:
-        return self._fields_under(_VARIABLE)
+        return [f for f in self._fields_under(VARIABLE) if f.label not in self._conditions]
+
+    @property
+    def conditions(self) -> list[tuple[forms.BoundField, list[str]]]:
+        return [(self[VARIABLE + name], values) for name, values in self._conditions.items()]
+
+    @property
+    def pending(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._pending]
+
+    @property
+    def has_material(self) -> bool:
+        return bool(self["attachments"].value() or self["context"].value())
 
     @property
     def actions(self) -> list[Action]:
         return [
-            Action(radio, self._fields_under(_argument_prefix(radio.data["value"])))
+            Action(radio, self._fields_under(argument_prefix(radio.data["value"])))
             for radio in self["action"].subwidgets
         ]
 
@@ -87,28 +150,52 @@ class PlaygroundForm(forms.Form):
         given = self.cleaned_data
         return {
             **{n: given[n] or None for n in ("configuration", "release", "assistant", "platform")},
-            "variables": self._values_under(_VARIABLE),
-            "snippets": _identifiers(given["snippets"]),
+            "variables": self._values_under(VARIABLE),
+            "snippets": identifiers_in(given["snippets"]),
         }
 
     def turn(self) -> Json:
         """The API's fields for a turn."""
         given = self.cleaned_data
-        arguments = self._values_under(_argument_prefix(given["action"]))
+        arguments = self._values_under(argument_prefix(given["action"]))
         return {
             "content": given["message"],
             "facets": given["facets"],
             "action": {"identifier": given["action"], "args": arguments}
             if given["action"]
             else None,
+            "files": given["attachments"],
+            "context": [
+                {"name": block.get("name", "Context"), "text": block["text"]}
+                for block in given["context"]
+                if "text" in block
+            ],
+            **self.declared(),
         }
 
-    def require(self, name: str) -> str:
-        """The text of a field that only some buttons need."""
-        text: str = self.cleaned_data[name]
-        if not text.strip():
-            raise Problem("invalid", f"Type a {name} first.")
-        return text
+    def declared(self) -> Json:
+        """The API's field for tools."""
+        return {"tools": self.cleaned_data["tools"]}
+
+    def has_input(self) -> bool:
+        return bool(self.cleaned_data["message"].strip() or self.cleaned_data["attachments"])
+
+    def said(self) -> Json:
+        """The API's fields for a reply."""
+        text, name, arguments = (self.cleaned_data[n] for n in ("reply", "call", "arguments"))
+        if not (text.strip() or name):
+            raise Problem("invalid", "Type a reply first.")
+        return {
+            "text": text,
+            "tool_calls": [{"name": name, "arguments": arguments}] if name else [],
+        }
+
+    def results(self) -> list[Json]:
+        """For the calls that the page had shown."""
+        shown = {name: call for name, call in self._pending.items() if name in self._given}
+        if not shown:
+            raise Problem("conflict", "These calls no longer await results.")
+        return [{"id": call.id, "content": self.cleaned_data[name]} for name, call in shown.items()]
 
     def _chosen(self, name: str) -> str:
         return next(iter(_storable([self._given.get(name, "")])), "")
@@ -121,19 +208,24 @@ class PlaygroundForm(forms.Form):
         field.choices = options + [(value, value) for value in chosen if value not in known]
 
     def _add_variables(self) -> None:
-        forced = _storable(_identifiers(self._given.get("snippets", "")))
+        forced = _storable(identifiers_in(self._given.get("snippets", "")))
         used = self.offer.variables(self._chosen("assistant"), forced)
-        filled = (n for n, value in self._given.items() if value and n.startswith(_VARIABLE))
-        kept = [name for n in filled if (name := n.removeprefix(_VARIABLE)).isidentifier()]
-        self._add_values(_VARIABLE, [*used, *kept[: limits.VARIABLES]])
+        filled = (n for n, value in self._given.items() if value and n.startswith(VARIABLE))
+        kept = [name for n in filled if (name := n.removeprefix(VARIABLE))]
+        self._conditions = self.offer.conditions(forced)
+        self._add_values(VARIABLE, [*used, *_storable(kept[: limits.VARIABLES])])
+        for index, (name, values) in enumerate(self._conditions.items()):
+            hint = self.offer.defaults.get(name) or f"such as {', '.join(values)}"
+            widget = forms.TextInput({"list": f"condition-{index}", "placeholder": hint[:200]})
+            self.fields[VARIABLE + name] = Prose(label=name, required=False, widget=widget)
 
     def _add_actions(self) -> None:
         options = [("", "None")]
         for action in self.offer.facets("action"):
             only = f" ({action.platform} only)" if action.platform else ""
             options.append((action.identifier, action.name + only))
-            self._add_values(_argument_prefix(action.identifier), placeholders(action.template))
-        self._offer("action", options)
+            self._add_values(argument_prefix(action.identifier), placeholders(action.template))
+        self._offer("action", offer.told_apart(options))
 
     def _add_values(self, prefix: str, names: Iterable[str]) -> None:
         for name in names:
@@ -152,48 +244,11 @@ class PlaygroundForm(forms.Form):
         }
 
 
-def linked(query: QueryDict) -> MultiValueDict[str, str]:
-    """The form's data for a new chat, from the parameters of a "Try it" link."""
-    first = next((identifier for identifier, _ in offer.configurations()), "")
-    return _data(
-        configuration=query.get("configuration") or first,
-        release=query.get("release"),
-        snippets=", ".join(_identifiers(",".join(query.getlist("snippets")))),
-    )
-
-
-def link_to(stored: Json) -> str:
-    """The parameters of a link to a new chat like this conversation."""
-    given = {name: stored[name] for name in ("configuration", "release", "snippets")}
-    return urlencode({name: value for name, value in given.items() if value}, doseq=True)
-
-
-def resumed(
-    conversation: Conversation, turn: TurnRecord, *, edit: bool
-) -> MultiValueDict[str, str]:
-    """The form's data for the turn after this one, or with `edit` for one in its place."""
-    stored = answers.conversation(conversation)
-    fields = {name: stored[name] for name in ("configuration", "release", "assistant", "platform")}
-    fields |= {_VARIABLE + name: value for name, value in stored["variables"].items()}
-    if edit:
-        fields["message"] = plain(turn.input.content)
-    if edit and (action := turn.marker):
-        prefix = _argument_prefix(action.identifier)
-        fields |= {"action": action.identifier} | {prefix + n: v for n, v in action.args.items()}
-    data = _data(snippets=", ".join(stored["snippets"]), **fields)
-    data.setlist("facets", list(turn.selected))
-    return data
-
-
-def _data(**fields: object) -> MultiValueDict[str, str]:
-    return MultiValueDict({name: [str(value or "")] for name, value in fields.items()})
-
-
-def _argument_prefix(action: str) -> str:
+def argument_prefix(action: str) -> str:
     return f"argument.{action}."
 
 
-def _identifiers(text: str) -> list[str]:
+def identifiers_in(text: str) -> list[str]:
     return list(dict.fromkeys(text.replace(",", " ").split()))
 
 

@@ -1,12 +1,16 @@
 """What there is to choose from, once a configuration and its release are chosen."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from uuid import UUID
 
 from composition.library import Library
-from composition.models import Assistant, Configuration, Label, Release
+from composition.models import Assistant, Configuration, File, Label, Release
 from composition.models.releases import DRAFT, PRODUCTION
-from engine import limits
+from engine import bundle as values
+from engine import jsontext, limits
 from engine.bundle import BundleInForce, Facet
 from engine.problems import Problem
 from engine.variables import placeholders
@@ -21,11 +25,29 @@ _ABOUT_THE_FACET = ("facet_display_name", "facet_tools_list")
 
 def configurations() -> Options:
     active = Configuration.objects.filter(is_active=True).order_by("name", "identifier")
-    return list(active.values_list("identifier", "name"))
+    return told_apart(active.values_list("identifier", "name"))
 
 
 def assistants() -> Options:
-    return list(Assistant.objects.order_by("name", "identifier").values_list("identifier", "name"))
+    found = Assistant.objects.order_by("name", "identifier")
+    return told_apart(found.values_list("identifier", "name"))
+
+
+def told_apart(options: Iterable[tuple[str, str]]) -> Options:
+    """Adds the identifier to each name that two options share."""
+    listed = list(options)
+    counts = Counter(name for _, name in listed)
+    return [(value, f"{name} ({value})" if counts[name] > 1 else name) for value, name in listed]
+
+
+def uploads(ids: Sequence[str], account_id: int) -> Options:
+    """The names of those of these files that the account has uploaded."""
+    wanted = []
+    for id in ids[: limits.FILES]:
+        with suppress(ValueError):
+            wanted.append(UUID(id))
+    own = File.objects.filter(id__in=wanted, account_id=account_id).order_by("created_at")
+    return [(str(id), name) for id, name in own.values_list("id", "name")]
 
 
 def releases(configuration: str) -> Options:
@@ -42,7 +64,7 @@ def releases(configuration: str) -> Options:
 
 def recent_snippets() -> Options:
     """Those changed last, which are the ones that somebody wants to try."""
-    latest = Snippet.objects.live().order_by("-updated_at")[:_SUGGESTIONS]
+    latest = Snippet.objects.live().bases().order_by("-updated_at")[:_SUGGESTIONS]
     return list(latest.values_list("identifier", "name"))
 
 
@@ -79,14 +101,35 @@ class Offer:
         wanted = [name for name in dict.fromkeys(names) if name not in _ABOUT_THE_FACET]
         return wanted[: limits.VARIABLES]
 
+    def conditions(self, forced: Sequence[str]) -> dict[str, list[str]]:
+        """The variables that snippets' conditions name, each with the values that they ask for."""
+        asked = defaultdict(set)
+        for snippet in self._snippets(forced):
+            for name, value in snippet.when.items():
+                asked[name].add(value)
+        return {name: sorted(asked[name]) for name in sorted(asked)[: limits.VARIABLES]}
+
+    def _snippets(self, forced: Sequence[str]) -> list[values.Snippet]:
+        if self.in_force is None:
+            return []
+        bundle, names = self.in_force.bundle, tuple(forced[: limits.FORCED_SNIPPETS])
+        if self.in_force.limits_forcing:
+            more = [bundle.bases[name] for name in names if name in bundle.bases]
+        else:
+            states = self.library.snippet_states(names).values()
+            more = [*(state.live for state in states if state.live), *self.library.variants(names)]
+        bases = {snippet.identifier for snippet in (*bundle.snippets, *more)}
+        return [*bundle.snippets, *more, *(v for v in bundle.variants if v.variant_of in bases)]
+
     def _templates(self, assistant: str, forced: Sequence[str]) -> Iterator[str]:
         if self.in_force is None:
             return
         bundle = self.in_force.bundle
         yield bundle.system_prompt
-        yield from (snippet.text for snippet in bundle.snippets)
-        states = self.library.snippet_states(tuple(forced[: limits.FORCED_SNIPPETS]))
-        yield from (state.live.text for state in states.values() if state.live)
+        for snippet in self._snippets(forced):
+            yield snippet.text
+            yield from (text for example in snippet.examples for text in example.values())
+        yield jsontext.as_text(bundle.tools)
         if assistant and (found := self.library.assistant(assistant)):
             yield found.prompt
         for facet in self.facets("hidden", "normal"):

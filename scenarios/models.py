@@ -36,7 +36,7 @@ class Scenario(Record):
 
     def clean(self) -> None:
         if not self.request:
-            raise ValidationError({"request": "Give a message to send, as `content`."})
+            raise ValidationError({"request": "Give a message to send."})
 
 
 class Answer(models.Model):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 from django.core.exceptions import ValidationError
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from composition.schemas.fields import ComposeBody, TargetFields
 from composition.schemas.messages import read_messages
@@ -20,7 +20,14 @@ EXPECTATIONS = 50  # of each kind
 # A run chooses these, so that one scenario can try any release.
 CHOSEN_BY_THE_RUN = ("configuration", "release", *TargetFields.model_fields)
 
-Texts = Annotated[list[Annotated[str, Field(pattern=r"\S")]], Field(max_length=EXPECTATIONS)]
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("This may not be blank")
+    return text
+
+
+Texts = Annotated[list[Annotated[str, AfterValidator(_not_blank)]], Field(max_length=EXPECTATIONS)]
 
 
 class Expectations(Schema):
@@ -52,6 +59,8 @@ def validate_request(request: Any) -> None:
         read_messages(body.messages or ())
         if body.has_input or not body.messages:
             body.input(Input())
+        elif all(message.role != "user" for message in body.messages):
+            raise Problem("invalid", "The messages need one from the user.")
 
 
 def validate_expectations(expect: Any) -> None:

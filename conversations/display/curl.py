@@ -1,7 +1,7 @@
 """Calls to the API as commands to paste into a shell."""
 
 import shlex
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
@@ -13,12 +13,22 @@ _JSON = "-H 'Content-Type: application/json'"
 _ARGUMENT_BYTES = 100_000
 
 
-def get(request: HttpRequest, route: str) -> str:
+class Command(NamedTuple):
+    line: str
+    help: str
+
+
+def stored(request: HttpRequest, turn_id: str) -> Command:
+    help = "It must belong to the account that owns this conversation."
+    return Command(_get(request, f"turns/{turn_id}/request/"), help)
+
+
+def _get(request: HttpRequest, route: str) -> str:
     return f"curl -sS {shlex.quote(request.build_absolute_uri(f'/api/v1/{route}'))} \\\n  {_KEY}"
 
 
 def post(request: HttpRequest, route: str, body: dict[str, Any]) -> str:
-    command = f"{get(request, route)} \\\n  {_JSON} \\\n  --data-binary"
+    command = f"{_get(request, route)} \\\n  {_JSON} \\\n  --data-binary"
     data = jsontext.dumps(body)
     quoted = shlex.quote(data.decode())
     if len(data) > _ARGUMENT_BYTES:

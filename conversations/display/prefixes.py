@@ -2,15 +2,17 @@
 
 from typing import NamedTuple
 
-from engine.reports import RequestRecord
+from engine.request_records import RequestRecord
 
 _CAUSES = {
     "format": "the format or the model changed, and each has a cache of its own",
     "tools": "the tools changed, and they come first in a request",
     "rebase": "a rebase replaced the system text",
     "withdrawal": "a snippet was withdrawn or came back, or a file was erased",
-    "trim": "the oldest turns were dropped to fit the context window",
+    "trim": "the oldest turns were dropped, or old tool results cleared, to fit the context window",
     "action": "the turn before had an action, which is sent only once",
+    "context": "the context changed, and each is sent only for its own turn",
+    "settings": "a setting changed that the provider's cache depends on",
 }
 
 

@@ -122,4 +122,4 @@ def test_every_field_has_a_label(playground):
     for page in (playground, playground.press("Send", message="U1")):
         labelled = {label.get("for") for label in page.html.select("label")}
         for field in page.html.select("main :is(input:not([type=hidden]), select, textarea)"):
-            assert field["id"] in labelled or field.find_parent("label")
+            assert field.get("id", 0) in labelled or field.find_parent("label")

@@ -11,7 +11,7 @@ from django.db import connection
 from conversations.models import Step
 from engine import limits
 from engine.formats.names import FORMAT_NAMES
-from providers import vendors
+from providers import blocking
 from tests.desk import MODEL, desk
 from tests.playground.chats import PLAYGROUND, body, download, exchange
 from tests.postgresql import free_port
@@ -119,10 +119,10 @@ def test_without_both_variables_nothing_is_sent(awaiting, vendor, monkeypatch, m
 
 
 def test_no_transaction_is_open_while_the_model_thinks(transactional_db, awaiting, monkeypatch):
-    def ask(format, model, request):
+    def ask(provider, format, model, request):
         return reply_to(format, request, f"In a transaction: {connection.in_atomic_block}")
 
-    monkeypatch.setattr(vendors, "ask", ask)
+    monkeypatch.setattr(blocking, "ask", ask)
     assert awaiting.press(ASK).text(".reply .text") == "In a transaction: False"
 
 

@@ -168,6 +168,17 @@ def test_the_list_takes_no_more_queries_as_it_grows(as_editor, editor, chat):
 
 
 def test_the_list_is_searched_by_end_user_and_by_ids(as_editor, editor, chat):
-    wanted = Chat(editor, "desk", title="Wanted", user="ada")
-    for term in ("ada", wanted.id, wanted.ask("U1").id):
+    wanted = Chat(editor, "desk", title="Wanted", user="ada ärger")
+    for term in ("ada", wanted.id, "ÄRGER"):
         assert as_editor.open(f"{LIST}?q={term}").texts(".field-conversation") == ["Wanted"]
+
+
+def test_searching_for_a_turns_id_opens_that_turn(as_editor, as_operator, chat):
+    chat.ask("U1").reply("R1")
+    wanted = chat.ask("U2").reply("R2")
+    chat.ask("U3")
+    wanted.edit("Other")
+    page = as_editor.open(f"{LIST}?q=+{wanted.id.upper()}")
+    assert page.text(".selected .input .text") == "U2"
+    assert messages(page)[-1] == U2
+    assert "Nothing matches" in as_operator.open(f"{LIST}?q={wanted.id}").text()

@@ -2,16 +2,20 @@
 "use strict";
 {
   const PAUSE_MS = 300;
+  const ANSWER = /^(reply|call|arguments|result\..*)$/;
   const form = document.getElementById("page");
   const byId = (id) => document.getElementById(id);
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
   let timer;
   let latest = 0;
   let format = "";
+  let pressed; // the button whose answer is awaited, with its caption
 
   async function press(button) {
     const number = ++latest;
-    const body = new URLSearchParams(new FormData(form, button));
+    const body = new FormData(form, button);
     body.set("format", format);
+    body.delete("_draft"); // Nothing is saved, so the browser must go on keeping what was typed.
     const url = button.getAttribute("formaction") ?? form.getAttribute("action");
     let page;
     try {
@@ -30,6 +34,8 @@
       const fresh = page.getElementById(region.id);
       if (fresh && shape(fresh) !== shape(region)) region.replaceWith(fresh);
     }
+    byId("id_upload").value = ""; // The server has stored them, and lists them now.
+    for (const field of form.querySelectorAll(".stand-in")) field.remove();
     const tab = document.querySelector(".tabs :checked")?.id;
     const scrolled = byId("parts")?.scrollTop;
     byId("request").replaceWith(page.getElementById("request"));
@@ -38,11 +44,13 @@
     const isComposing = byId("next").contains(byId(focused));
     byId("parts")?.scrollTo(0, isComposing ? byId("parts").scrollHeight : scrolled);
     if (document.activeElement.id !== focused) byId(focused)?.focus({ preventScroll: true });
+    form.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   function shape(region) {
-    const describe = (field) => [field.name, field.getAttribute("value"), field.placeholder];
-    return JSON.stringify([...region.querySelectorAll("input, textarea, option")].map(describe));
+    const describe = (node) =>
+      node.matches("button, p") ? node.textContent : [node.name, node.type === "text" || node.getAttribute("value"), node.placeholder];
+    return JSON.stringify([...region.querySelectorAll("input, textarea, option, button, p")].map(describe));
   }
 
   // A datalist completes the whole value, so each suggestion carries the identifiers before it.
@@ -54,13 +62,57 @@
     }
   }
 
+  function release() {
+    if (!pressed) return;
+    pressed.button.textContent = pressed.caption;
+    pressed.button.ariaDisabled = null;
+    if (byId("stop")) byId("stop").hidden = true;
+    pressed = undefined;
+  }
+
   form?.addEventListener("input", ({ target }) => {
-    if (target.name === "reply") return;
-    if (target.list) suggestAfterComma(target);
+    if (target === form || ANSWER.test(target.name)) return;
+    if (target.name === "snippets") suggestAfterComma(target);
     latest++; // An answer that is under way knows nothing of this change.
     byId("request").setAttribute("aria-busy", "true");
     clearTimeout(timer);
     timer = setTimeout(press, PAUSE_MS, form.querySelector('button[value="preview"]'));
+  });
+
+  // drafts.js is about to bring back what was typed. Fields that only another configuration has,
+  // and uploaded files, get a stand-in until the next preview brings the real ones.
+  form?.addEventListener("restoring", ({ detail: typed }) => {
+    for (const [name, value] of typed) {
+      const fields = [...form.elements].filter((field) => field.name === name);
+      const isChoice = ["facets", "attachments", "action"].includes(name);
+      const isMissing = isChoice
+        ? !fields.some((field) => field.value === value)
+        : /^(variable|argument)\./.test(name) && !fields.length;
+      if (fields[0]?.options && ![...fields[0].options].some((option) => option.value === value)) {
+        fields[0].add(new Option(value));
+      } else if (isMissing && value) {
+        const type = name === "action" ? "radio" : "checkbox";
+        form.append(element("input", { type, name, value, hidden: true, className: "stand-in" }));
+      }
+    }
+    if (typed.get("message")) form.querySelector(".drawer")?.toggleAttribute("open", true);
+    if (typed.get("attachments") || typed.get("context-text")) byId("material").open = true;
+  });
+
+  // A link within the chat goes through the form, which takes along what was typed.
+  form?.addEventListener("click", (event) => {
+    if (event.target.id === "stop") {
+      const { button } = pressed;
+      stop();
+      release();
+      button.focus();
+    }
+    const link = event.target.closest('a[href^="?"]:not([data-discard])');
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const button = element("button", { name: "go", value: link.getAttribute("href"), hidden: true });
+    form.append(button);
+    form.requestSubmit(button);
   });
 
   form?.addEventListener("submit", (event) => {
@@ -78,10 +130,18 @@
       return;
     }
     // A second click would store a second turn, or pay for a second reply.
-    if (form.hasAttribute("aria-busy")) event.preventDefault();
-    form.setAttribute("aria-busy", "true");
-    button.textContent = button.dataset.busy ?? button.textContent;
+    if (button === pressed?.button) return event.preventDefault();
+    release();
+    latest++;
+    pressed = { button, caption: button.textContent };
+    button.ariaDisabled = "true";
+    if (button.dataset.busy) {
+      button.textContent = button.dataset.busy;
+      byId("stop").hidden = false;
+    }
   });
 
-  addEventListener("pageshow", () => form?.removeAttribute("aria-busy"));
+  addEventListener("pageshow", release);
+  // The browser's own Stop button ends the wait too.
+  window.navigation?.addEventListener("navigateerror", () => setTimeout(release));
 }

@@ -1,0 +1,37 @@
+"""What was typed, on its way from a button to the page that follows.
+
+Every button is answered with a redirect, so that a reload repeats nothing. What the button did not
+use up waits in the session, under a token in the new address.
+"""
+
+import secrets
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from django.http import HttpRequest
+
+Typed = dict[str, list[str]]
+
+_SESSION_KEY = "playground"
+_PARAMETER = "typed"
+_PAGES = 5
+
+
+class Kept(NamedTuple):
+    typed: Typed
+    fault: str
+
+
+def address(request: HttpRequest, url: str, kept: Kept) -> str:
+    if not (kept.typed or kept.fault):
+        return url
+    token = secrets.token_hex(4)
+    earlier = request.session.get(_SESSION_KEY, [])
+    request.session[_SESSION_KEY] = [[token, *kept], *earlier[: _PAGES - 1]]
+    parts = urlsplit(url)
+    return parts._replace(query=f"{parts.query}&{_PARAMETER}={token}".lstrip("&")).geturl()
+
+
+def of(request: HttpRequest) -> Kept:
+    pages = {token: Kept(*kept) for token, *kept in request.session.get(_SESSION_KEY, [])}
+    return pages.get(request.GET.get(_PARAMETER), Kept({}, ""))

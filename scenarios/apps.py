@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class ScenariosConfig(AppConfig):
+    name = "scenarios"
+
+    def ready(self) -> None:
+        from foundation import writing
+        from scenarios import attachments, library_file, runs  # noqa: F401 - they register
+
+        writing.add_hook(attachments.refuse_foreign_files)

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django import forms
+
+from composition.models import Configuration
+from foundation.admin.forms import RecordForm, rows
+from foundation.admin.names import Names
+from scenarios import members
+from scenarios.members import Member, Members
+
+_MORE = (
+    "Other fields of compose/ as JSON, such as earlier messages, tools, context, an assistant, or "
+    '{"action": {"identifier": "translate", "args": {"language": "German"}}}.'
+)
+
+
+class ScenarioForm(RecordForm):
+    configuration = forms.ChoiceField()
+    request = Members(
+        {
+            "content": Member("Message", members.TEXT, rows(3), "What the user writes.", True),
+            "facets": Member(
+                "Facets", members.NAMES, rows(2), "Those that are on: identifiers, with commas."
+            ),
+            "variables": Member("Variables", members.PAIRS, rows(2), "One a line: name = value."),
+            members.REST: Member("More fields", members.JSON, rows(2, code=True), _MORE, True),
+        }
+    )
+    expect = Members(
+        {
+            "contains": Member("Contains", members.LINES, rows(2), "One text a line, in any case."),
+            "lacks": Member("Lacks", members.LINES, rows(2), "One text a line, in any case."),
+            "calls": Member("Calls", members.LINES, rows(1), "One tool that it must call a line."),
+            "max_words": Member("Most words", members.NUMBER, forms.NumberInput({"min": 0})),
+            "judge": Member(
+                "Judge",
+                members.LINES,
+                rows(2),
+                "One statement a line, such as “It promises no delivery date.” "
+                "The configuration’s own model decides each, at one more call.",
+                True,
+            ),
+        },
+        label="Expectations",
+    )
+
+    class Meta:
+        widgets = {"description": rows(2)}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if isinstance(field := self.fields.get("configuration"), forms.ChoiceField):
+            names, found = Names(), Configuration.objects.only("identifier", "name")
+            options = {"": "Choose one"}
+            options |= {row.identifier: names.of(row) for row in found.order_by("name")}
+            options.setdefault(own := self.instance.configuration, f"{own} (deleted)")
+            field.choices = list(options.items())

@@ -1,0 +1,29 @@
+"""A question is one request for one provider. Its answer is kept under its digest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from engine import jsontext
+from engine.choices import Tool
+from engine.job import Job
+from engine.pipeline import Composition
+from providers.routes import Request
+
+
+@dataclass(frozen=True)
+class Question:
+    digest: str
+    provider: str
+    request: Request
+    tools: Sequence[Tool]
+    is_for_judge: bool
+
+    @classmethod
+    def of(
+        cls, provider: str, job: Job, composition: Composition, *, is_for_judge: bool = False
+    ) -> Self:
+        # Gemini's body does not name its model.
+        asked = (job.format, job.model, composition.answer["request"])
+        digest = jsontext.digest(jsontext.dumps([provider, *asked, is_for_judge]))
+        return cls(digest, provider, Request(*asked), job.plan.tools, is_for_judge)

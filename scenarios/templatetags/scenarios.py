@@ -1,0 +1,34 @@
+"""What the pages of configurations, snippets and releases say about scenarios."""
+
+from typing import Any
+
+from django import template
+
+from composition.models import Configuration
+from engine.problems import Problem
+from scenarios.models import Run, Scenario
+from scenarios.outcomes import Evaluation, Tally
+from scenarios.pages import may_compare
+from scenarios.trials import Side, scenarios_of, trials_of
+
+register = template.Library()
+
+
+@register.simple_tag
+def scenario_count(configuration: Configuration, user: Any) -> int:
+    if not (configuration.pk and may_compare(user)):
+        return 0
+    return Scenario.objects.filter(configuration=configuration.identifier).count()
+
+
+@register.simple_tag
+def scenario_results(configuration: Configuration, release: int | str) -> dict[str, Any]:
+    try:
+        side = Side.of(configuration.identifier, str(release))
+    except Problem as problem:
+        return {"fault": problem.detail}
+    run = Run.objects.filter(configuration=configuration.identifier).first()
+    trials = trials_of(scenarios_of(configuration.identifier), [side])
+    outcomes = Evaluation(trials, errors=run.errors if run else None).outcomes(side)
+    failing = [o.trial.scenario for o in outcomes if o.state in ("failed", "error")]
+    return {"side": side, "tally": Tally.of(outcomes), "failing": failing, "run": run}

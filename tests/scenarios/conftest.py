@@ -1,0 +1,14 @@
+import pytest
+
+from tests.admin.fixtures import *  # noqa: F403
+from tests.scenarios.support import improvise
+from tests.vendors.server import Vendors
+
+
+@pytest.fixture
+def provider(db, monkeypatch):
+    """A loopback provider for each format, which keeps every request in `received`."""
+    with Vendors(improvise) as vendors:
+        for name, value in vendors.environment().items():
+            monkeypatch.setenv(name, value)
+        yield vendors

@@ -1,0 +1,71 @@
+"""A model that repeats what it was told, so that an edit shows in its answer."""
+
+import io
+import json
+from typing import NamedTuple
+
+from django.core.management import call_command
+from django.urls import reverse
+
+from composition import releases
+from composition.models import Configuration
+from scenarios import runs
+from tests.desk import desk
+from tests.library_files import load
+
+
+def is_for_judge(body):
+    return "Decide whether this statement" in json.dumps(body)
+
+
+def verdict(passed, reason="I read it."):
+    return json.dumps({"reason": reason, "passed": passed})
+
+
+def improvise(format, body):
+    if is_for_judge(body):
+        return (verdict("It is rude." not in json.dumps(body)),)
+    return (" ".join(str(m["content"]) for m in body.get("messages", ())) or "Fine.",)
+
+
+def library(format="openai-chat", **fields):
+    desk(**{"format": format, "provider": format, **fields})
+
+
+def scenario(identifier="one", request=None, **expect):
+    own = {"identifier": identifier, "configuration": "desk", "expect": expect}
+    return own | {"request": request or {"content": f"About {identifier}?"}}
+
+
+def save(*scenarios, **options):
+    return load({"version": 2, "scenarios": list(scenarios)}, **options)
+
+
+def publish():
+    configuration = Configuration.objects.get(identifier="desk")
+    releases.move_label(configuration, "production", releases.publish(configuration))
+
+
+class Evaluated(NamedTuple):
+    status: int
+    lines: list[str]
+
+
+def evaluate(*arguments):
+    output, status = io.StringIO(), 0
+    try:
+        call_command("evaluate", "desk", *arguments, stdout=output)
+    except SystemExit as ended:
+        status = ended.code
+    return Evaluated(status, output.getvalue().splitlines())
+
+
+def comparison_url(page="compare"):
+    pk = Configuration.objects.get(identifier="desk").pk
+    return reverse(f"admin:scenarios_scenario_{page}", args=[pk])
+
+
+def work():
+    """Does what a serving process does in the background."""
+    while run := runs.claim():
+        runs.perform(run)
