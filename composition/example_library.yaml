@@ -196,13 +196,33 @@ configurations:
     name: Ticket triage
     description: Sorts incoming mail into queues, one stateless request each.
     format: gemini
-    model: gemini-3.6-flash
+    model: gemini-3.5-flash-lite
     provider: gemini
     system_prompt: You sort the messages that reach the support desk of {{company}}.
     snippet_tags: ticket
     variables: {company: Larkspur Cycles, queues: "billing, delivery, repairs and other"}
-    settings: {max_output_tokens: 512, reasoning_effort: minimal}
+    settings: {max_output_tokens: 1024, temperature: 0, reasoning_effort: minimal}
     output_schema:
       type: object
       properties: {queue: {type: string}, urgent: {type: boolean}, summary: {type: string}}
       required: [queue, urgent, summary]
+
+# `facetry evaluate support` runs these, once the provider is set up.
+scenarios:
+  - identifier: late-parcel
+    name: A late parcel
+    configuration: support
+    request: {content: "Where is my parcel?"}
+    expect: {lacks: [refund], max_words: 120, judge: [It promises no delivery date.]}
+  - identifier: answer-in-german
+    name: The translate action
+    configuration: support
+    request:
+      content: How often should I oil my chain?
+      action: {identifier: translate, args: {language: German}}
+    expect: {contains: [Kette]}
+  - identifier: wrong-bill
+    name: A wrong bill goes to billing
+    configuration: triage
+    request: {content: The invoice for my lights shows the wrong amount.}
+    expect: {contains: [billing]}

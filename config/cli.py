@@ -15,7 +15,7 @@ from engine.problems import Problem
 
 _MAIN_COMMANDS = (
     *("demo", "migrate", "serve", "key", "import", "export"),
-    *("compose", "lint", "publish", "purge"),
+    *("compose", "lint", "evaluate", "publish", "purge"),
 )
 _EXPECTED = (Problem, ImproperlyConfigured, ValidationError, DatabaseError, OSError)
 
@@ -58,7 +58,7 @@ def _overview() -> str:
     lines = ["usage: facetry COMMAND [options]", ""]
     for name in _MAIN_COMMANDS:
         summary = management.load_command_class(apps[name], name).help.partition(". ")[0]
-        lines.append(f"  {name:<9}{summary.removesuffix('.')}")
+        lines.append(f"  {name:<10}{summary.removesuffix('.')}")
     more = "'facetry COMMAND --help' gives the options. 'facetry help' lists Django's commands too."
     return "\n".join([*lines, "", more])
 

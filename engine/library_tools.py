@@ -21,19 +21,21 @@ def declared_names(bundle: Bundle) -> list[str]:
 
 def combined(bundle: Bundle, callers: Sequence[Tool], filler: Filler, relayed: bool) -> list[Tool]:
     """One with parameters replaces the caller's tool of that name. One without only rewords it."""
-    theirs = {tool.name: tool for tool in callers}
+    # A vendor's own tool is never replaced or reworded, and two formats' may share a name.
+    theirs = {(tool.format, tool.name): tool for tool in callers}
     own = []
     for tool in bundle.tools:
         name = tool["name"]
-        if "parameters" in tool and (name in theirs or not relayed):
-            theirs.pop(name, None)
+        key = ("", name)
+        if "parameters" in tool and (key in theirs or not relayed):
+            theirs.pop(key, None)
             tool = filled(tool, filler)
             parameters = {"type": "object", **(tool["parameters"] or {"properties": {}})}
             own.append(
                 Tool(name, tool.get("description", ""), parameters, tool.get("strict", False))
             )
-        elif name in theirs and tool.get("description"):
-            theirs[name] = replace(theirs[name], description=filler.fill(tool["description"]))
+        elif key in theirs and tool.get("description"):
+            theirs[key] = replace(theirs[key], description=filler.fill(tool["description"]))
     return [*own, *theirs.values()]
 
 

@@ -1,6 +1,7 @@
 """The shapes of a configuration's JSON fields. Each fault names its place."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -92,8 +93,11 @@ def _check_keys(place: str, value: Any, kinds: dict[str, type]) -> None:
 
 
 def _schema_fault(schema: dict[str, Any]) -> str | None:
-    # Imported here because it adds a tenth to the time that every command takes to start.
+    # Imported here because they add a tenth to the time that every command takes to start.
     from jsonschema import Draft202012Validator, SchemaError, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
 
     is_named = isinstance(schema.get("$schema"), str)
     dialect = validators.validator_for(schema if is_named else {}, Draft202012Validator)
@@ -101,4 +105,19 @@ def _schema_fault(schema: dict[str, Any]) -> str | None:
         dialect.check_schema(schema)
     except SchemaError as error:
         return f"At {pointer_to(*error.absolute_path) or '/'}: {error.message[:300]}."
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    for place, reference in _references(schema, ""):
+        try:
+            resolver.lookup(reference)
+        except (Unresolvable, TypeError, ValueError, AttributeError):
+            return f"At {place}: '{reference[:100]}' leads to nothing in this schema."
     return None
+
+
+def _references(value: Any, place: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if key == "$ref" and isinstance(item, str):
+                yield place + pointer_to(key), item
+            else:
+                yield from _references(item, place + pointer_to(key))
