@@ -10,8 +10,8 @@ from composition.consequences import callers, guard
 from composition.consequences.catalogue import Catalogue
 from composition.consequences.effects import Effect, Outcome, effects, losses
 from composition.consequences.servings import Serving
+from composition.consequences.wording import some
 from composition.lint import templates
-from composition.lint.findings import some
 from composition.models import Configuration
 from foundation.admin import differences
 from foundation.writing import Change

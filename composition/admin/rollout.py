@@ -5,7 +5,7 @@ from itertools import islice
 from composition.consequences.catalogue import Catalogue
 from composition.consequences.servings import Serving, servings
 from composition.consequences.sizes import overflows
-from composition.lint.findings import some
+from composition.consequences.wording import some
 from composition.models import Configuration
 from engine import jsontext
 

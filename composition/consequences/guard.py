@@ -7,16 +7,18 @@ from django.contrib.auth.models import User
 
 from composition.consequences import callers
 from composition.consequences.catalogue import Catalogue, reached
+from composition.consequences.ceilings import Ceilings
 from composition.consequences.servings import Serving, servings
 from composition.consequences.situations import Situation
 from composition.consequences.sizes import Size, overflows, size_of
+from composition.consequences.wording import some
 from composition.models import Assistant, Configuration
 from engine.problems import Problem
 from facets.models import Facet
 from foundation.writing import Change
 from snippets.models import Snippet
 
-_NAMED_AT_MOST = 3
+_NEVER_SENT = frozenset({"description", "metadata"})
 # The refusal points at the first of these that the change sets.
 _CAUSES = (
     *("text", "examples", "system_prompt", "additional_system_prompt", "template", "files"),
@@ -39,8 +41,10 @@ def check(changes: Sequence[Change], actor: User | None) -> None:
     """The hook of the write path."""
     kinds = (Snippet, Facet, Assistant, Configuration)
     own = [change for change in changes if isinstance(change.record, kinds)]
+    if all(not change.delete and _NEVER_SENT.issuperset(change.fields) for change in own):
+        return
     before = Catalogue()
-    if own and (detail := refusal(before, before.after(own))):
+    if detail := refusal(before, before.after(own)):
         cause = next((name for name in _CAUSES if name in own[0].fields), None)
         if len(changes) > 1 or cause is None:
             raise Problem("invalid", detail)
@@ -51,36 +55,40 @@ def check(changes: Sequence[Change], actor: User | None) -> None:
 
 def refusal(before: Catalogue, after: Catalogue) -> str:
     """Why the change cannot be saved, or nothing. A new configuration has no service to break."""
-    broken = list(
-        {b.serving.configuration.identifier: b for b in _breakages(before, after)}.items()
-    )
-    if not broken:
-        return ""
-    others = [f"'{name}'" for name, _ in broken[1:]]
-    listed = ", ".join(others[:_NAMED_AT_MOST])
-    listed += f" and {len(others) - _NAMED_AT_MOST} more" if len(others) > _NAMED_AT_MOST else ""
-    return f"{broken[0][1]}" + (f" Nor would they fit {listed}." if others else "")
+    broken = list(_breakages(before, after))
+    others = some(f"'{serving.configuration.identifier}'" for serving, _ in broken[1:])
+    return f"{broken[0]}{others and f' Nor would they fit {others}.'}" if broken else ""
 
 
 def _breakages(before: Catalogue, after: Catalogue) -> Iterator[Breakage]:
+    """At most one for each configuration."""
     forced = callers.forcing({s.variant_of or s.identifier for s in after.changed(Snippet)})
     assistants = [name for name in after.assistants if name in before.assistants]
     if any(after.is_changed(f"assistant:{name}") for name in assistants):
         names = set(before.configurations)
     else:
         names = {configuration.identifier for configuration in reached(before, after)} | set(forced)
-    checked = [c for name, c in after.configurations.items() if name in names and c.is_active]
-    after.prefetch(checked)
-    for configuration in checked:
-        name = configuration.identifier
-        for serving in servings(after, configuration):
-            old = Serving(before, before.configurations[name], serving.release)
-            sizes = (
-                overflows(serving, assistants, forced.get(name, ())) if serving.is_served else ()
-            )
-            if size := next((size for size in sizes if _breaks(old, serving, size)), None):
-                yield Breakage(serving, size)
-                break
+    served = [
+        serving
+        for name, configuration in after.configurations.items()
+        for serving in (servings(after, configuration) if name in names else ())
+        if serving.is_served
+    ]
+    ceilings = Ceilings(after, served)
+    tight = [
+        serving
+        for serving in served
+        if serving.configuration.identifier in forced or not ceilings.surely_fits(serving)
+    ]
+    after.prefetch(serving.configuration for serving in tight)
+    broken = set()
+    for serving in tight:
+        name = serving.configuration.identifier
+        old = Serving(before, before.configurations[name], serving.release)
+        sizes = () if name in broken else overflows(serving, assistants, forced.get(name, ()))
+        if size := next((size for size in sizes if _breaks(old, serving, size)), None):
+            broken.add(name)
+            yield Breakage(serving, size)
 
 
 def _breaks(old: Serving, new: Serving, size: Size) -> bool:

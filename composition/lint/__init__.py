@@ -51,11 +51,10 @@ def _of_configuration(own: Sequence[Serving]) -> Iterator[Fault]:
     known = {(fault.code, fault.subject or fault.message) for fault in in_draft}
     codes = {fault.code for fault in in_draft}
     publishing = Place("configuration", draft.configuration.identifier)
-    for serving in own:
-        for fault in checks.of_serving(serving) if serving.release else ():
-            if fault.code == "snippet_withdrawn":
-                yield fault
-            elif (fault.code, fault.subject or fault.message) not in known:
+    for serving in (serving for serving in own if serving.release):
+        yield from checks.withdrawals(serving)
+        for fault in checks.of_serving(serving) if serving.bundle != draft.bundle else ():
+            if (fault.code, fault.subject or fault.message) not in known:
                 advice = "" if fault.code in codes else " The draft is mended: publish it."
                 yield Fault(fault.code, f"In {serving}: {fault.message}{advice}", publishing)
 

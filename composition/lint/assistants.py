@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from composition.consequences.servings import Serving
 from composition.consequences.sizes import Size, longest, size_of
+from composition.consequences.wording import some
 from composition.lint import templates
-from composition.lint.findings import Fault, Place, some
+from composition.lint.findings import Fault, Place
 from composition.models import Assistant
 from engine.problems import suggestion
 from engine.variables import placeholders

@@ -9,8 +9,9 @@ from itertools import islice
 from composition.consequences.servings import Serving
 from composition.consequences.situations import Situation
 from composition.consequences.sizes import Size, longest, overflows
+from composition.consequences.wording import some
 from composition.lint import templates
-from composition.lint.findings import Fault, Place, some
+from composition.lint.findings import Fault, Place
 from engine.formats.quirks import negotiate
 from engine.model_settings import budget
 from engine.plan import Plan
@@ -28,14 +29,17 @@ def of_serving(serving: Serving) -> Iterator[Fault]:
     for template in templates.of_serving(serving):
         yield from templates.foreign_syntax(template)
     yield from _sizes(serving)
-    for name in serving.withdrawn_snippets() if serving.release else ():
-        message = f"{str(serving).capitalize()} is sent without the withdrawn snippet '{name}'."
-        yield Fault("snippet_withdrawn", message, _own(serving, ""))
     try:
         yield from _refused_settings(serving)
         yield from _unexplained_reminders(serving)
     except Problem:
         return  # The prompt is too large to be composed, as has been reported.
+
+
+def withdrawals(release: Serving) -> Iterator[Fault]:
+    for name in release.withdrawn_snippets():
+        message = f"{str(release).capitalize()} is sent without the withdrawn snippet '{name}'."
+        yield Fault("snippet_withdrawn", message, _own(release, ""))
 
 
 def _own(serving: Serving, field: str) -> Place:

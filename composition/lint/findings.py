@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 Level = Literal["error", "warning"]
 
 _ERRORS = frozenset({"empty_tag", "baseline_overflow"})
-_NAMED_AT_MOST = 3
 
 
 class Place(NamedTuple):
@@ -38,9 +37,3 @@ def findings(kind: str, identifier: str, faults: Iterable[Fault]) -> list[Findin
         Finding("error" if code in _ERRORS else "warning", code, kind, identifier, message, place)
         for code, message, place, _ in dict.fromkeys(faults)
     ]
-
-
-def some(names: Iterable[str]) -> str:
-    every = list(names)
-    more = len(every) - _NAMED_AT_MOST
-    return ", ".join(every[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

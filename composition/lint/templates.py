@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from composition.consequences.servings import Serving
-from composition.lint.findings import Fault, Place, some
+from composition.consequences.wording import some
+from composition.lint.findings import Fault, Place
 from engine.bundle import Bundle, Facet, Snippet
 from engine.library_tools import filled
 from engine.problems import suggestion

@@ -121,25 +121,3 @@ def _tokens(snippet: Snippet) -> int:
         return tokens_of(bundles.snippet_value(snippet), Filler({}))
     except Problem:
         return len(snippet.text)
-
-
-# The record pages still use these four, until they move to the tags above.
-@register.simple_tag
-def snippet_impact(form: Any) -> dict[str, Any]:
-    return {"tokens": _tokens(form.instance)}
-
-
-@register.simple_tag
-def facet_impact(form: Any) -> dict[str, Any]:
-    return {}
-
-
-@register.simple_tag
-def snippet_losses(snippets: Iterable[Snippet]) -> list[tuple[Configuration, list[Snippet]]]:
-    usage = Usage()
-    return [(use.configuration, [s]) for s in snippets if s.is_live for use in usage.of(s)]
-
-
-@register.inclusion_tag(f"{_PAGES}/consequences.html", takes_context=True)
-def consequences_of_deleting(context: Context, records: Iterable[Any]) -> dict[str, Any]:
-    return consequences_of(context, [Change(record, delete=True) for record in records])

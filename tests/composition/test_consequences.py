@@ -1,5 +1,6 @@
 """An edit that would make a served prompt overflow is refused, by every route."""
 
+import random
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from composition import files, releases
+from composition.consequences.catalogue import Catalogue
+from composition.consequences.ceilings import Ceilings
+from composition.consequences.servings import Serving
+from composition.consequences.sizes import overflows
 from composition.models import Assistant, Configuration
 from engine.problems import Problem
 from facets.models import Facet
@@ -243,3 +248,39 @@ def test_the_queries_of_a_save_do_not_grow_with_the_configurations(tone):
 
     queries(1)
     assert queries(2) == queries(20)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_prompt_that_the_quick_bound_lets_through_overflows(support, billing, seed):
+    """At the smallest window that it accepts, with text that costs a token for each byte."""
+    chance = random.Random(seed)
+
+    def text():
+        pieces = [
+            "\x01",
+            "\U00020000",
+            "{{a}}",
+            "{{l}}",
+            "{{facet_tools_list}}",
+            "<system-reminder>",
+        ]
+        return "".join(chance.choices(pieces[: 1 + seed % 6], k=chance.randrange(1, 60)))
+
+    examples = [{"user": "\x01", "assistant": "\x01"}] * chance.randrange(60)
+    Snippet.objects.update(text=text(), examples=examples, when={"l": text()})
+    Assistant.objects.update(prompt=text())
+    support.facets.add(
+        Facet.objects.create(identifier="f", additional_system_prompt=text(), tools=["*"])
+    )
+    tools = [{"name": f"t{n}", "description": text(), "parameters": {}} for n in range(seed)]
+    Configuration.objects.update(
+        system_prompt=text(), facet_template=text(), tools=tools, variables={"a": text()}
+    )
+    catalogue = Catalogue()
+    configuration = catalogue.configurations["support"]
+    draft = Serving(catalogue, configuration)
+    ceilings = Ceilings(catalogue, [draft])
+    configuration.context_window = 4400
+    while not ceilings.surely_fits(draft):
+        configuration.context_window += configuration.context_window // 200
+    assert list(overflows(draft, ["billing"])) == []
