@@ -41,10 +41,14 @@ def varied(words):
     return lambda format, body: (f"Reply{next(numbers)}" + " word" * (words - 1),)
 
 
+def _fine(format, body):
+    return ("Fine.",)
+
+
 class Vendors:
     """A context manager. Each format is served below `{url}/{format}`, streamed if asked."""
 
-    def __init__(self, improvise=lambda format, body: ("Fine.",), pace=0, checks=True):
+    def __init__(self, improvise=_fine, pace=0, checks=True):
         self.improvise = improvise  # gives a reply's blocks when none is queued
         self.pace = pace  # seconds between a stream's chunks
         self.checks = checks
@@ -69,6 +73,14 @@ class Vendors:
         self._http.close()
         self._server.shutdown()
         self._server.server_close()
+
+    def reset(self):
+        """Makes it as new, for a server that keeps its address from test to test."""
+        self.go_on.set()
+        self.go_on, self.hung_up = threading.Event(), threading.Event()
+        self.improvise, self.pace, self.checks, self.hold_at = _fine, 0, True, None
+        for log in (self.calls, self.received, self.answered, self._script):
+            log.clear()
 
     def will_say(self, *blocks):
         """Queues one reply: its blocks, its whole JSON, or a `Raw` answer."""
@@ -148,6 +160,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         streams = body.pop("stream", False) or ":streamGenerateContent" in self.path
         body.pop("stream_options", None)
+        hung_up = vendors.hung_up
         vendors.calls.append((self.path, self.headers))
         status, answer = vendors.answer(self.path, body)
         if not isinstance(answer, Raw):
@@ -159,7 +172,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(answer)
         except ConnectionError:
             self.close_connection = True
-            vendors.hung_up.set()
+            hung_up.set()
 
     def _send(self, answer):
         vendors = self.server.vendors
@@ -173,7 +186,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for number, chunk in enumerate(answer.chunks):
             if is_chunked and number == vendors.hold_at:
-                vendors.go_on.wait(60)
+                vendors.go_on.wait(300)
             if is_chunked and number and vendors.pace:
                 time.sleep(vendors.pace)
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk) if is_chunked else chunk)

@@ -1,8 +1,11 @@
 import time
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.config.live.chats import BASE_PROMPT, HELLO, ask, post, start_conversation, texts
+
+pytestmark = pytest.mark.servers
 
 
 def test_an_edit_and_a_bulk_hide_reach_every_worker_at_once(deployment):
