@@ -43,7 +43,9 @@ class CarelessClient:
             return ("Summary: " + " ".join(said[-25:]),)
         thought, text = self.word("T"), self.word("r")
         self.thoughts[thought] = (self.user, text)
-        calls = [Call("find", {"q": self.word("a")}) for _ in range(self.chance.choice([0, 0, 1, 2]))]
+        calls = [
+            Call("find", {"q": self.word("a")}) for _ in range(self.chance.choice([0, 0, 1, 2]))
+        ]
         return (Thought(thought), text, *calls)
 
     def some(self, *roles):
@@ -71,7 +73,9 @@ class CarelessClient:
 
     def tidy_a_reply(self):
         if (at := self.some("assistant")) is not None:
-            self.messages[at] = self.messages[at] | {"content": f" {self.messages[at]['content']}\n"}
+            self.messages[at] = self.messages[at] | {
+                "content": f" {self.messages[at]['content']}\n"
+            }
 
     def change_the_system_text(self):
         self.system = self.word("s")
@@ -97,11 +101,15 @@ class CarelessClient:
         if last.get("tool_calls") and self.chance.random() < 0.9:
             for call in last["tool_calls"][: self.chance.choice([1, 2, 2, 2])]:
                 content = self.word("o") + self.filler
-                self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": content})
+                self.messages.append(
+                    {"role": "tool", "tool_call_id": call["id"], "content": content}
+                )
         elif last["role"] in ("assistant", "system"):
             self.messages.append(user(self.word("i") + self.filler))
         self.earlier.append(list(self.messages))
-        context = {"context": [{"name": "Now", "text": self.word("c")}] * self.chance.choice([0, 0, 0, 1])}
+        context = {
+            "context": [{"name": "Now", "text": self.word("c")}] * self.chance.choice([0, 0, 0, 1])
+        }
         messages = [system(self.system), *self.messages]
         before = len(self.relay.vendors.received)
         fields = {"tools": TOOLS, "user": self.user, "model": self.model, "facetry": context}

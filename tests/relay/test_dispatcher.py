@@ -54,8 +54,13 @@ def test_a_request_reaches_wsgi_as_a_wsgi_server_would_give_it(application):
     answer = asyncio.run(call(Dispatcher(application), "/api/%C3%A9", b"ab", b"c", headers=headers))
     assert answer == (200, b"read 3", [(b"Set-Cookie", b"a=1"), (b"Set-Cookie", b"b=2")])
     environ = application.environ
-    assert (environ["PATH_INFO"].encode("latin-1"), environ["CONTENT_LENGTH"]) == ("/api/é".encode(), "3")
-    assert {name: environ[name] for name in environ if "HTTP_" in name} == {"HTTP_COOKIE": "a=1; b=2"}
+    assert (environ["PATH_INFO"].encode("latin-1"), environ["CONTENT_LENGTH"]) == (
+        "/api/é".encode(),
+        "3",
+    )
+    assert {name: environ[name] for name in environ if "HTTP_" in name} == {
+        "HTTP_COOKIE": "a=1; b=2"
+    }
 
 
 def test_stuck_threads_take_down_only_their_own_kind_and_not_for_long(application, monkeypatch):
@@ -76,7 +81,10 @@ def test_stuck_threads_take_down_only_their_own_kind_and_not_for_long(applicatio
 def test_a_body_that_stalls_is_refused(application, monkeypatch):
     monkeypatch.setattr(intake, "SILENCE_SECONDS", 0.05)
     status, body, _ = asyncio.run(call(Dispatcher(application), "/api/", b"{", is_whole=False))
-    assert (status, json.loads(body)["detail"]) == (400, "The request's body did not arrive in time.")
+    assert (status, json.loads(body)["detail"]) == (
+        400,
+        "The request's body did not arrive in time.",
+    )
 
 
 def test_a_body_that_is_shorter_than_it_said_is_not_worked_on(application):

@@ -121,7 +121,9 @@ def with_vercel(url, key, program):
 @pytest.mark.parametrize(
     "chat", [with_openai, with_pydantic_ai, with_openai_agents, with_langchain, with_vercel]
 )
-def test_a_streamed_tool_loop_keeps_its_prefix_and_its_reasoning(server, program, monkeypatch, chat):
+def test_a_streamed_tool_loop_keeps_its_prefix_and_its_reasoning(
+    server, program, monkeypatch, chat
+):
     monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "true")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     monkeypatch.setenv("LANGCHAIN_TRACING_V2", "false")

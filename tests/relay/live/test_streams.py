@@ -49,7 +49,8 @@ class Stream(socket.socket):
 
     def read_until(self, text):
         while text.encode() not in self.data:
-            assert (more := self.recv(65536)), self.data
+            more = self.recv(65536)
+            assert more, self.data
             self.data += more
         return self
 
@@ -175,7 +176,7 @@ def test_a_retry_works_after_the_worker_is_killed_in_mid_stream_and_so_is_the_ne
     for _ in range(2):
         with held(server, messages, tools=TOOLS):
             os.kill(worker := worker_of(server), signal.SIGKILL)
-        wait_for(lambda: not Path(f"/proc/{worker}").exists() and server.is_up())  # noqa: B023
+        wait_for(lambda: not Path(f"/proc/{worker}").exists() and server.is_up())
     assert chat(server, messages, tools=TOOLS).status_code == 200
     assert vendors.received[1] == vendors.received[-1]
     assert extends("anthropic", vendors.received[0], vendors.received[-1])
