@@ -4,7 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from config import environment
+from config import environment, integrations
 from engine import limits
 
 _env = environment.Environment()
@@ -16,6 +16,8 @@ SECRET_KEY = _env.text("FACETRY_SECRET_KEY") or environment.generated_secret_key
 PUBLIC_HOSTS = _env.hosts("FACETRY_ALLOWED_HOSTS")
 ALLOWED_HOSTS = [*PUBLIC_HOSTS, "localhost", "127.0.0.1", "[::1]"]
 RATE_LIMIT = _env.count("FACETRY_RATE_LIMIT", limits.REQUESTS_PER_SECOND)
+WEBHOOK_URL, WEBHOOK_SECRET = integrations.webhook(_env)
+OIDC = integrations.login_provider(_env)
 
 # Says that a proxy in front ends TLS, and that nothing else can reach the server.
 HTTPS = _env.flag("FACETRY_HTTPS")
@@ -115,11 +117,13 @@ USE_I18N = False
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
+    *(["config.access.oidc.Backend"] if OIDC else []),
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+CSRF_FAILURE_VIEW = "foundation.admin.drafts.csrf_failure"
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 

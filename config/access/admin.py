@@ -1,19 +1,20 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 from django.contrib import admin
-from django.contrib.auth.models import User
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.models import Group, User
+from django.core.exceptions import PermissionDenied
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from config.access.forms import KeyForm
-from config.access.models import Key
+from config.access.models import Key, is_prefix, new_prefix
 from config.access.roles import role_of
-
-if TYPE_CHECKING:
-    _ModelAdmin = admin.ModelAdmin[Key]
-else:
-    _ModelAdmin = admin.ModelAdmin
+from foundation.admin.base import SearchInAnyCase
+from foundation.events.recording import record_events
 
 
 def _accounts_within_reach(request: HttpRequest) -> QuerySet[User]:
@@ -26,8 +27,19 @@ def _accounts_within_reach(request: HttpRequest) -> QuerySet[User]:
     return accounts.filter(pk__in=[it.pk for it in ordinary if it.get_all_permissions() <= held])
 
 
+def _actor(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+@transaction.atomic
+def _delete_keys(request: HttpRequest, keys: QuerySet[Key]) -> None:
+    prefixes = list(keys.values_list("prefix", flat=True))
+    Key.objects.filter(prefix__in=prefixes).delete()
+    record_events("key.deleted", prefixes, request.user)
+
+
 @admin.register(Key)
-class KeyAdmin(_ModelAdmin):
+class KeyAdmin(SearchInAnyCase):
     form = KeyForm
     list_display = ["prefix", "account", "role", "status", "scope", "created_at", "expires_at"]
     search_fields = ["prefix", "account__username"]
@@ -53,12 +65,46 @@ class KeyAdmin(_ModelAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Key | None = None) -> list[str]:
         return ["account", "status", "created_at", "revoked_at"] if obj else []
 
+    def add_view(
+        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """The form carries the new key's prefix, which is unique, so it can make only one key."""
+        try:
+            return super().add_view(request, form_url, {"new_prefix": new_prefix()})
+        except IntegrityError:
+            made = self.get_queryset(request).filter(prefix=request.POST.get("prefix")).first()
+            if made is None:
+                raise
+        advice = "It cannot be shown again. If you did not copy it, revoke it and add another."
+        self.message_user(request, f"This form has already made {made}. {advice}", "warning")
+        return redirect("admin:access_key_change", made.pk)
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        if "_revoke" in request.POST and (key := self.get_object(request, object_id)):
+            if not self.has_change_permission(request, key):
+                raise PermissionDenied
+            self._revoke(request, key)
+            self.message_user(request, f"The key {key} no longer works.", "success")
+            return redirect("admin:access_key_changelist")
+        return super().change_view(request, object_id, form_url, extra_context)
+
     def save_model(self, request: HttpRequest, obj: Key, form: Any, change: bool) -> None:
-        if change:
+        if not change:
+            prefix = request.POST.get("prefix", "")
+            obj.prefix = prefix if is_prefix(prefix) else ""
+            obj.issue(_actor(request))
+        elif form.has_changed():
             # Only these, so that a revocation in the same moment is not overwritten.
             obj.save(update_fields=["configurations", "expires_at"])
-        else:
-            obj.issue()
+            record_events("key.changed", [obj.prefix], request.user)
+
+    def delete_model(self, request: HttpRequest, obj: Key) -> None:
+        _delete_keys(request, Key.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Key]) -> None:
+        _delete_keys(request, queryset)
 
     def response_add(
         self, request: HttpRequest, obj: Key, post_url_continue: str | None = None
@@ -69,8 +115,9 @@ class KeyAdmin(_ModelAdmin):
     def rotate(self, request: HttpRequest, keys: QuerySet[Key]) -> HttpResponse | None:
         replacements = []
         for key in keys.filter(revoked_at=None):
-            replacements.append(replacement := key.rotate())
-            self.log_change(request, key, f"Rotated; replaced by {replacement}.")
+            if replacement := key.rotate(_actor(request)):
+                replacements.append(replacement)
+                self.log_change(request, key, f"Rotated; replaced by {replacement}.")
         if not replacements:
             self.message_user(request, "Revoked keys cannot be rotated.", "warning")
             return None
@@ -79,9 +126,12 @@ class KeyAdmin(_ModelAdmin):
     @admin.action(description="Revoke the selected keys", permissions=["change"])
     def revoke(self, request: HttpRequest, keys: QuerySet[Key]) -> None:
         for key in keys.filter(revoked_at=None):
-            key.revoke()
-            self.log_change(request, key, "Revoked.")
+            self._revoke(request, key)
         self.message_user(request, "The selected keys no longer work.", "success")
+
+    def _revoke(self, request: HttpRequest, key: Key) -> None:
+        if key.revoke(_actor(request)):
+            self.log_change(request, key, "Revoked.")
 
     def _show_once(self, request: HttpRequest, keys: list[Key]) -> HttpResponse:
         """In the answer itself: a redirect would have to store the secret on the way."""
@@ -89,3 +139,25 @@ class KeyAdmin(_ModelAdmin):
         return TemplateResponse(
             request, "admin/access/key/issued.html", self.admin_site.each_context(request) | context
         )
+
+
+admin.site.unregister([Group, User])
+
+
+@admin.register(Group)
+class RoleAdmin(SearchInAnyCase, GroupAdmin):
+    pass
+
+
+@admin.register(User)
+class AccountAdmin(SearchInAnyCase, UserAdmin):  # type: ignore[type-arg]
+    """An account's keys are deleted with it, which makes events."""
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        self.delete_queryset(request, User.objects.filter(pk=obj.pk))
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        prefixes = list(Key.objects.filter(account__in=queryset).values_list("prefix", flat=True))
+        queryset.delete()
+        record_events("key.deleted", prefixes, request.user)

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.utils import timezone
 
 from composition.models import Configuration
@@ -17,7 +18,7 @@ class KeyForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Key
         fields = ["account", "configurations", "expires_at"]
-        help_texts = {"expires_at": "In UTC. Left empty: never."}
+        help_texts = {"expires_at": f"In {settings.TIME_ZONE}. Left empty: never."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -14,6 +14,8 @@ from config.access.models import Key
 from foundation.callers import Caller
 from snippets.models import Snippet
 
+pytestmark = pytest.mark.postgresql
+
 
 def authenticate(client):
     request = APIRequestFactory().get("/", HTTP_AUTHORIZATION=f"Bearer {client.secret}")

@@ -13,8 +13,9 @@ from django.utils import timezone
 from composition.models import Configuration
 from config.access.models import Key
 from engine.problems import Problem
+from foundation.events.models import Event
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.postgresql]
 
 KEYS = "/admin/access/key/"
 
@@ -141,3 +142,48 @@ def test_nobody_handles_keys_stronger_than_themselves(
 def test_operators_do_not_see_keys(client, operator):
     client.force_login(operator.user)
     assert client.get(KEYS).status_code == 403
+
+
+def test_sending_the_form_again_makes_no_second_key(admin_client, admin_user):
+    prefix = re.search(r'name="prefix" value="(\w+)"', admin_client.get(f"{KEYS}add/").text)[1]
+    form = {"account": admin_user.pk, "prefix": prefix}
+    [secret] = secrets_in(admin_client.post(f"{KEYS}add/", form))
+    again = admin_client.post(f"{KEYS}add/", form, follow=True)
+    assert f"This form has already made {prefix}." in again.text
+    assert (secrets_in(again), Key.objects.count(), works(secret)) == ([], 1, True)
+
+
+def test_a_key_is_revoked_from_its_own_page(admin_client, service):
+    page = f"{KEYS}{service.key.pk}/change/"
+    assert 'name="_revoke"' in admin_client.get(page).text
+    admin_client.post(page, {"_revoke": "1"})
+    assert not works(service.secret)
+    assert 'name="_revoke"' not in admin_client.get(page).text
+
+
+def test_seeing_a_key_is_not_enough_to_revoke_it(client, editor, service):
+    editor.user.user_permissions.add(Permission.objects.get(codename="view_key"))
+    client.force_login(editor.user)
+    assert client.post(f"{KEYS}{service.key.pk}/change/", {"_revoke": "1"}).status_code == 403
+    assert works(service.secret)
+
+
+def test_every_change_to_a_key_is_one_event(admin_client):
+    Configuration.objects.create(identifier="desk", model="m")
+    first = key("create", "shop")[:12]
+    page = f"{KEYS}{Key.objects.get().pk}/"
+    for _ in range(2):
+        admin_client.post(f"{page}change/", {"configurations": "desk"})
+    second = key("rotate", first)[:12]
+    admin_client.post(f"{page}change/", {"_revoke": "1"})
+    admin_client.post(f"{page}delete/", {"post": "yes"})
+    shop = User.objects.get(username="shop")
+    admin_client.post(f"/admin/auth/user/{shop.pk}/delete/", {"post": "yes"})
+    assert list(Event.objects.order_by("id").values_list("kind", "record", "actor")) == [
+        ("key.created", first, ""),
+        ("key.changed", first, "admin"),
+        ("key.revoked", first, ""),
+        ("key.created", second, ""),
+        ("key.deleted", first, "admin"),
+        ("key.deleted", second, "admin"),
+    ]

@@ -11,6 +11,8 @@ import pytest
 from composition.models import Configuration
 from engine import limits
 
+pytestmark = pytest.mark.fuzzing
+
 SIZE = 100_000  # bytes: a long chat, of about 25,000 tokens
 NOISE = 3  # quadratic growth would be ten times too much
 

@@ -44,7 +44,8 @@ class Command(BaseCommand):
                 self.stdout.write(_table())
             case "rotate":
                 for key in _unrevoked(options["key"]):
-                    self.stdout.write(key.rotate().secret)
+                    if replacement := key.rotate():
+                        self.stdout.write(replacement.secret)
             case "revoke":
                 for key in _unrevoked(options["key"]):
                     key.revoke()
