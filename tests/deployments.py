@@ -54,14 +54,14 @@ class Deployment(ExitStack):
             **environment,
         }
 
-    def run(self, *arguments, **environment):
+    def run(self, *arguments, seconds=120, **environment):
         return subprocess.run(
             [*self.command, *map(str, arguments)],
             env=self.environment | environment,
             cwd=self.directory,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=seconds,
         )
 
     def output(self, *arguments, **environment):
@@ -139,6 +139,10 @@ class Server:
     @property
     def log(self):
         return [json.loads(line) for line in self.stderr.splitlines()]
+
+    def workers(self):
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(child) for thread in threads for child in thread.read_text().split()]
 
     def kill(self):
         """SIGKILL for the server and all of its workers."""

@@ -2,10 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -50,6 +52,20 @@ class Cluster:
 
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=fast")
+
+    @contextmanager
+    def frozen(self):
+        """Its processes stop, while their sockets stay open and accept what is sent."""
+        main = int((self._directory / "data/postmaster.pid").read_text().split()[0])
+        os.kill(main, signal.SIGSTOP)
+        children = list(map(int, Path(f"/proc/{main}/task/{main}/children").read_text().split()))
+        try:
+            for child in children:
+                os.kill(child, signal.SIGSTOP)
+            yield
+        finally:
+            for process in (*children, main):
+                os.kill(process, signal.SIGCONT)
 
     def _run(self, program, *arguments):
         subprocess.run(

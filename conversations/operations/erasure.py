@@ -17,7 +17,7 @@ from django.utils import timezone
 from composition import files
 from composition.models import File
 from conversations.models import Conversation, FileUse, IdempotencyKey
-from conversations.storage import ownership
+from conversations.storage import ownership, summaries
 from engine.problems import Problem
 from foundation.callers import Caller
 
@@ -88,6 +88,7 @@ def _erase_files(uploads: QuerySet[File]) -> None:
     list(_locked(File.objects.filter(id__in=uploads)))
     if locked.issuperset(holders.values_list("id", flat=True)):
         holders.update(erasures=F("erasures") + 1)
+        summaries.erase_drawing_on(uses)
         uses.delete()
         files.delete(uploads)
 

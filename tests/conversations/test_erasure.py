@@ -35,6 +35,8 @@ def test_erasing_leaves_no_row_and_no_content(service):
     stored_as = File.objects.get().content.name
     turn = chat.ask("U1", files=[file], facets=["alpha"], tools=[{"name": "search"}])
     turn.reply(tool_calls=[call("a")]).results(a="42").regenerate()
+    answered = chat.ask("U2", parent=None).reply("R2")
+    send(service, "post", f"turns/{answered.id}/summary/", {"text": "Ada asked."})
     send(service, "post", chat.path + "rebase/", {}, HTTP_IDEMPOTENCY_KEY="key")
     models = [File, *apps.get_app_config("conversations").get_models()]
     assert all(model.objects.exists() for model in models)

@@ -23,6 +23,13 @@ call_command("key", "create", "desk", "--role", "operator")
 """
 BASE_PROMPT = "Help.\n\nColour:\nPrefer red."
 HELLO = {"configuration": "desk", "content": "Hello"}
+RELAYED = {
+    "identifier": "bot",
+    "format": "anthropic",
+    "provider": "anthropic",
+    "model": "claude-sonnet-5",
+    "system_prompt": "Help.",
+}
 
 on_postgresql = pytest.mark.skipif(
     not os.environ.get("DATABASE_URL"), reason="runs with `make test-postgresql`"
@@ -55,6 +62,15 @@ def ask(client, conversation, text, **fields):
 
 def reply(client, turn, text):
     return post(client, f"turns/{turn['id']}/reply/", {"text": text})
+
+
+def relay(client, messages, **fields):
+    url, body = client.base_url.join("/v1/chat/completions"), {"model": "bot", "messages": messages}
+    return client.post(url, json=body | fields).raise_for_status()
+
+
+def upload(client, text, **fields):
+    return client.post("files/", files={"file": ("notes.txt", text.encode())}, data=fields)
 
 
 def texts(composition):

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.config.live.bucket import Bucket
 from tests.config.live.chats import SEED
 from tests.deployments import Deployment, new_database
 
@@ -29,3 +30,9 @@ def deployment(original, tmp_path):
             database = new_database(os.environ["DATABASE_URL"], template=url.rpartition("/")[2])
             copy.environment["DATABASE_URL"] = copy.enter_context(database)
         yield copy
+
+
+@pytest.fixture
+def bucket():
+    with Bucket() as bucket:
+        yield bucket

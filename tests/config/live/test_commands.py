@@ -11,7 +11,7 @@ from tests.config.live.chats import on_sqlite
 from tests.deployments import ROOT, Deployment, wait_for
 from tests.postgresql import free_port
 
-pytestmark = on_sqlite
+pytestmark = [pytest.mark.servers, on_sqlite]
 
 
 def failure(result):

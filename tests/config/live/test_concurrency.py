@@ -11,6 +11,8 @@ from tests.config.live.chats import (
     together,
 )
 
+pytestmark = [pytest.mark.servers, pytest.mark.postgresql]
+
 
 @pytest.fixture
 def server(deployment):

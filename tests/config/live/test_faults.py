@@ -1,6 +1,5 @@
 import json
 import os
-import random
 import signal
 import socket
 import sys
@@ -8,69 +7,23 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
 import pytest
 
 from tests.config.live.chats import (
     BASE_PROMPT,
     HELLO,
     SEED,
-    ask,
-    get,
-    listed,
     load,
     on_postgresql,
     on_sqlite,
-    reply,
-    start_conversation,
     texts,
 )
+from tests.config.live.ledgers import Ledger
 from tests.deployments import Deployment, wait_for
+from tests.drills.kills import drill
 from tests.postgresql import Cluster
 
-
-class Ledger:
-    """Chats, and notes each write that the server acknowledged."""
-
-    def __init__(self):
-        self.conversations, self.turns, self.replies = set(), set(), set()
-        self.refusals = []
-
-    def chat(self, client):
-        try:
-            self.conversations.add(conversation := start_conversation(client))
-            for number in range(5):
-                turn = ask(client, conversation, f"Q{number}")
-                self.turns.add(turn["id"])
-                self.replies.add(reply(client, turn, f"A{number}")["id"])
-        except httpx.HTTPStatusError as error:
-            self.refusals.append(error.response)
-            time.sleep(0.01)
-        except httpx.TransportError:
-            time.sleep(0.01)
-
-    def wait_for_replies(self, count):
-        goal = len(self.replies) + count
-        wait_for(lambda: len(self.replies) >= goal)
-
-    def audit(self, client):
-        """Everything acknowledged is there, and whatever is there is whole."""
-        conversations = listed(client, "conversations/")
-        turns = [turn for it in conversations for turn in whole_turns(client, it)]
-        assert self.conversations <= {it["id"] for it in conversations}
-        assert self.turns <= {turn["id"] for turn in turns}
-        assert self.replies <= {turn["id"] for turn in turns if turn["status"] == "complete"}
-
-
-def whole_turns(client, conversation):
-    turns = listed(client, f"conversations/{conversation['id']}/turns/")
-    assert conversation["head"] == (turns[-1]["id"] if turns else None)
-    if turns:
-        chat = [text for number in range(len(turns)) for text in (f"Q{number}", f"A{number}")]
-        last = turns[-1]
-        assert texts(get(client, f"turns/{last['id']}/request/")) == [BASE_PROMPT, *chat[:-1]]
-        assert last["status"] == "awaiting_reply" or last["text"] == chat[-1]
-    return turns
+pytestmark = pytest.mark.servers
 
 
 def is_closed(port):
@@ -79,17 +32,10 @@ def is_closed(port):
     return True
 
 
+@pytest.mark.postgresql
 def test_kills_under_load_lose_nothing(deployment):
-    ledger, chance = Ledger(), random.Random(1)
     # A kill can strike SQLite in the middle of a write. PostgreSQL only loses a connection.
-    for _ in range(5 if os.environ.get("DATABASE_URL") else 20):
-        server = deployment.serve(workers=2)
-        with load([server.client(deployment.key) for _ in range(4)], ledger.chat):
-            ledger.wait_for_replies(5)
-            time.sleep(chance.uniform(0, 0.05))
-            server.kill()
-    assert ledger.refusals == []
-    ledger.audit(deployment.serve().client(deployment.key))
+    drill(deployment, deployment.key, 6 if os.environ.get("DATABASE_URL") else 20)
 
 
 @on_sqlite
@@ -127,6 +73,7 @@ def test_sigterm_finishes_a_request_under_way(deployment):
 
 
 @on_postgresql
+@pytest.mark.postgresql
 def test_a_postgresql_restart_gives_503s_and_then_heals(tmp_path):
     with Cluster() as cluster, Deployment(tmp_path, DATABASE_URL=cluster.url()) as deployment:
         key = deployment.output("shell", "--no-imports", "-c", SEED)
@@ -159,8 +106,7 @@ def test_a_postgresql_restart_gives_503s_and_then_heals(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the worker through /proc")
 def test_a_dead_worker_is_replaced(deployment):
     server = deployment.serve()
-    main = server.process.pid
-    [worker] = Path(f"/proc/{main}/task/{main}/children").read_text().split()
-    os.kill(int(worker), signal.SIGKILL)
+    [worker] = server.workers()
+    os.kill(worker, signal.SIGKILL)
     wait_for(lambda: not Path(f"/proc/{worker}").exists() and server.is_up())
     assert server.client(deployment.key).post("compose/", json=HELLO).status_code == 200

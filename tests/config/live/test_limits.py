@@ -8,6 +8,8 @@ import pytest
 from engine import limits
 from tests.config.live.chats import BASE_PROMPT, HELLO, post, texts
 
+pytestmark = pytest.mark.servers
+
 MEMORY_CAP = 768 * limits.MEGABYTE
 JSON = {"Content-Type": "application/json"}
 

@@ -1,68 +1,45 @@
 import itertools
+import json
 
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
 from tests.config.live.chats import (
     BASE_PROMPT,
     HELLO,
+    RELAYED,
     ask,
+    listed,
     on_postgresql,
     post,
+    relay,
     reply,
     start_conversation,
     texts,
+    upload,
 )
-from tests.postgresql import free_port
+from tests.vendors.replies import Thought
+from tests.vendors.server import Vendors, varied
 
-pytestmark = on_postgresql
-
-# Given outright, so that boto3 looks for credentials nowhere else.
-CREDENTIALS = {
-    "AWS_ACCESS_KEY_ID": "test",
-    "AWS_SECRET_ACCESS_KEY": "test",
-    "AWS_DEFAULT_REGION": "us-east-1",
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_MAX_ATTEMPTS": "1",
-    "no_proxy": "127.0.0.1",
-}
+pytestmark = [pytest.mark.servers, pytest.mark.postgresql, on_postgresql]
 
 
 @pytest.fixture
-def s3(monkeypatch):
-    for name, value in CREDENTIALS.items():
-        monkeypatch.setenv(name, value)
-    server = ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
-    server.start()
-    server.endpoint = f"http://127.0.0.1:{port}"
-    server.bucket = boto3.resource("s3", endpoint_url=server.endpoint).create_bucket(
-        Bucket=f"uploads-{port}"
-    )
-    yield server
-    server.stop()
+def vendors():
+    with Vendors(varied(3)) as vendors:
+        yield vendors
 
 
 @pytest.fixture
-def machines(deployment, s3, tmp_path):
+def machines(deployment, bucket, vendors, tmp_path):
     """Clients of two servers that share a database and a bucket, but no disk."""
-    shared = {
-        "FACETRY_SECRET_KEY": "shared",
-        "FACETRY_S3_BUCKET": s3.bucket.name,
-        "FACETRY_S3_ENDPOINT": s3.endpoint,
-        **CREDENTIALS,
-    }
+    shared = {"FACETRY_SECRET_KEY": "shared", **bucket.settings, **vendors.environment()}
     servers = [deployment.serve(FACETRY_DATA_DIR=str(tmp_path / it), **shared) for it in "ab"]
     return [server.client(deployment.key) for server in servers]
 
 
-def upload(client):
-    return client.post("files/", files={"file": ("notes.txt", b"Order 17 is late.")})
-
-
-def test_two_servers_take_turns_and_give_the_same_bytes(machines, s3, tmp_path):
+def test_two_servers_take_turns_and_give_the_same_bytes(machines, bucket, tmp_path):
     first, second = machines
-    file = upload(first).json()["id"]
+    file = upload(first, "Order 17 is late.").json()["id"]
     conversation = start_conversation(first)
     for number, client in zip(range(6), itertools.cycle([second, first])):
         turn = ask(client, conversation, f"Q{number}", files=[] if number else [file])
@@ -72,7 +49,7 @@ def test_two_servers_take_turns_and_give_the_same_bytes(machines, s3, tmp_path):
         assert "Order 17 is late." in here.text
         reply(first if client is second else second, turn, f"A{number}")
 
-    assert [it.get()["Body"].read() for it in s3.bucket.objects.all()] == [b"Order 17 is late."]
+    assert bucket.contents() == [b"Order 17 is late."]
     assert not (tmp_path / "a").exists()
 
     assert texts(post(second, "compose/", HELLO))[0] == BASE_PROMPT
@@ -82,10 +59,32 @@ def test_two_servers_take_turns_and_give_the_same_bytes(machines, s3, tmp_path):
 
     first.delete(f"conversations/{conversation}/").raise_for_status()
     second.delete(f"files/{file}/").raise_for_status()
-    assert list(s3.bucket.objects.all()) == []
+    assert bucket.contents() == []
 
 
-def test_an_unreachable_bucket_is_a_503(machines, s3):
-    s3.stop()
-    answer = upload(machines[0])
+def test_two_servers_continue_each_others_relayed_chats(machines, vendors):
+    first, second = machines
+    prices = upload(first, "Lights cost 12.").json()["id"]
+    post(first, "assistants/", {"identifier": "shop", "files": [prices]})
+    post(first, "configurations/", RELAYED | {"settings": {"reasoning_effort": "low"}})
+    messages, conversations = [], set()
+    for number, client in zip(range(4), itertools.cycle([second, first])):
+        vendors.will_say(Thought(f"Thought {number}."), f"A{number}")
+        messages.append({"role": "user", "content": f"Q{number}"})
+        answer = relay(client, messages, facetry={"assistant": "shop"})
+        conversations.add(answer.headers["Facetry-Conversation"])
+        text = answer.json()["choices"][0]["message"]["content"]
+        messages.append({"role": "assistant", "content": text})
+
+    # The client kept neither the reasoning nor the file, so both came from what the servers share.
+    sent = json.dumps(vendors.received[-1])
+    assert all(it in sent for it in ("Lights cost 12.", "Thought 0.", "Thought 1.", "Thought 2."))
+    [conversation] = conversations
+    turns = listed(second, f"conversations/{conversation}/turns/")
+    assert [turn["text"] for turn in turns] == ["A0", "A1", "A2", "A3"]
+
+
+def test_a_bucket_that_refuses_is_a_503(machines, bucket):
+    bucket.refusing = True
+    answer = upload(machines[0], "Notes.")
     assert (answer.status_code, answer.json()["code"]) == (503, "unavailable")

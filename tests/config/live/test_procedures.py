@@ -24,6 +24,8 @@ from tests.config.live.chats import (
 )
 from tests.deployments import ROOT, Deployment, new_database
 
+pytestmark = [pytest.mark.servers, pytest.mark.postgresql]
+
 
 def follow(deployment, heading):
     manual = (ROOT / "docs/deployment.md").read_text()
