@@ -39,8 +39,10 @@ def job(body: ComposeBody, caller: Caller | None = None) -> Job:
     planner = Planner.of(caller, body.configuration, setup)
     planner.library.require_assistant(setup.assistant)
     turns = _turns(body, transcript, caller)
-    inherited = Choices(facets) if (facets := selection(turns)) else _NO_CHOICES
-    return job_of(planner, turns, body.choices(inherited, planner.in_force.bundle))
+    choices = body.choices(_NO_CHOICES, planner.in_force.bundle)
+    if body.facets is None and (facets := selection(turns)):
+        choices = replace(choices, facets=facets)
+    return job_of(planner, turns, choices)
 
 
 def job_of(

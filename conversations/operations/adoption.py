@@ -38,9 +38,10 @@ def adopt(
     plan, _ = planner.plan(last, choices, imported)
     plans = {
         facets: replace(plan, choices=replace(choices, facets=facets))
-        for facets in {tuple(turn.carried.facets) for turn in turns}
+        for facets in {tuple(turn.carried.facets) for turn in turns[:-1]}
     }
-    planned = [(plans[tuple(turn.carried.facets)], turn) for turn in turns]
+    planned = [(plans[tuple(turn.carried.facets)], turn) for turn in turns[:-1]]
+    planned.append((plan, turns[-1]))
     growth.adopt(conversation, planned, RebaseCounts(0, planner.in_force.latest_rebase))
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from uuid import UUID
 
 from conversations.models import FileUse
+from conversations.storage.media import digests_in
 from conversations.storage.records import RebaseCounts, TurnRecord
 from conversations.storage.stored import StoredTurn
 from conversations.storage.values import Values
 from engine.cuts import NO_CUT, Cut
-from engine.parts import Result
 from engine.plan import Plan
 from engine.turns import Turn
 
@@ -65,7 +65,7 @@ def measured(stored: StoredTurn, turn: Turn) -> StoredTurn:
     ):
         return stored
     tokens, *media = turn.replay.load
-    if any(media) or any(type(part) is Result and part.media for part in turn.replay.parts):
+    if any(media) or digests_in(turn.steps):
         return stored
     return replace(stored, steps=(*stored.steps[:-1], replace(stored.steps[-1], tokens=tokens)))
 

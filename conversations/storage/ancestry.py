@@ -1,7 +1,6 @@
 """The queries that follow the links between turns: up a branch, and down to a turn's children."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
@@ -30,7 +29,7 @@ _ROWS = """
         WHERE b.depth > b.top AND b.parent_id NOT IN (%s, %s, %s)
     )
     SELECT CAST(id AS text), CAST(parent_id AS text), number, depth, milestone, bundle_id,
-           created_at, record, request, top,
+           CAST(created_at AS text), record, request, top,
            (SELECT {join}(s.number || ' ' || s.record, '\n')
             FROM conversations_step s WHERE s.turn_id = b.id AND s.number >= b.known_steps)
     FROM branch b ORDER BY depth
@@ -80,7 +79,7 @@ class Row(NamedTuple):
     depth: int
     milestone: int | None
     bundle: str
-    created_at: datetime
+    created_at: str
     record: str
     request: str
     top: int  # the depth of the last turn that the cut drops
@@ -88,11 +87,11 @@ class Row(NamedTuple):
 
     @property
     def steps(self) -> list[str]:
-        lines = self.numbered_steps.split("\n") if self.numbered_steps else []
-        numbered = [line.partition(" ") for line in lines]
-        if len(numbered) > 1:
-            numbered.sort(key=lambda step: int(step[0]))
-        return [step[2] for step in numbered]
+        text = self.numbered_steps
+        if not text or "\n" not in text:
+            return [text.partition(" ")[2]] if text else []
+        numbered = [line.partition(" ") for line in text.split("\n")]
+        return [step[2] for step in sorted(numbered, key=lambda step: int(step[0]))]
 
 
 class Milestone(NamedTuple):

@@ -5,18 +5,18 @@ worker keeps the branch and the tool loop that it last read, and reads only what
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime
+from sys import getsizeof
 from typing import NamedTuple
 
 from composition import files
 from conversations.models import Conversation
 from conversations.storage import ancestry, records
 from conversations.storage.ancestry import Row
-from conversations.storage.records import StepRecord, TurnRecord
+from conversations.storage.records import SealedTurnRecord, StepRecord
 from conversations.storage.stored import StoredTurn
 from conversations.storage.values import Values
-from engine.inputs import Step
+from engine.inputs import Input, Step
 from engine.limits import MEGABYTE
 from engine.placement import NOTHING_CARRIED, CarriedDirectives
 from engine.problems import Problem
@@ -62,14 +62,13 @@ def read(
     kept, rows = _rows(conversation, leaf_id, dropped, cached, len(loop.steps))
     *above, row = rows
     leaf, steps, size = _leaf(str(conversation.id), row, loop)
-    parsed = [records.TURN.load(row.record) for row in above]
-    values.fetch(_references(leaf, parsed))
-    contents = files.load(id for record in (*parsed, leaf.record) for id in record.input.files)
-    fresh = [_ancestor(*pair, values, contents) for pair in zip(above, parsed, strict=True)]
-    turn = _turn(leaf.id, leaf.record, steps, values, contents, resolved=loop.resolved)
+    sealed = [records.SEALED_TURN.load(row.record) for row in above]
+    values.fetch(_references(leaf, sealed))
+    inputs = (*(record["input"] for record in sealed), leaf.record.input)
+    contents = files.load([id for given in inputs for id in given.files])
+    fresh = [_ancestor(*pair, values, contents) for pair in zip(above, sealed, strict=True)]
+    turn = _current(leaf, steps, loop.resolved, values, contents)
     is_complete = leaf.status() == "complete"
-    if is_complete and (tokens := leaf.steps[-1].tokens):
-        turn = replace(turn, tokens=tokens)
     turns = [*kept.turns, *fresh, turn]
 
     is_new = fresh or (is_complete and not _ends_with(cached, turn))
@@ -103,8 +102,9 @@ def _leaf(conversation: str, row: Row, loop: _Loop) -> tuple[StoredTurn, tuple[S
     fresh = tuple(map(records.STEP.load, texts))
     stored, steps = loop.records + fresh, loop.steps + tuple(record.step for record in fresh)
     if len(fresh) > 1:
-        size = loop.size + sum(_OVERHEAD + len(text) for text in texts[:-1])
+        size = loop.size + sum(_OVERHEAD + getsizeof(text) for text in texts[:-1])
         _loops.put(id, _Loop(stored[:-1], steps[:-1], loop.resolved, size), size)
+    created_at = datetime.fromisoformat(row.created_at)
     leaf = StoredTurn(
         id=id,
         conversation=conversation,
@@ -112,7 +112,7 @@ def _leaf(conversation: str, row: Row, loop: _Loop) -> tuple[StoredTurn, tuple[S
         number=row.number,
         depth=row.depth,
         bundle=row.bundle,
-        created_at=row.created_at if row.created_at.tzinfo else row.created_at.replace(tzinfo=UTC),
+        created_at=created_at if created_at.tzinfo else created_at.replace(tzinfo=UTC),
         record=records.TURN.load(row.record),
         sent=records.REQUEST.load(row.request) if row.request else None,
         steps=stored,
@@ -121,49 +121,64 @@ def _leaf(conversation: str, row: Row, loop: _Loop) -> tuple[StoredTurn, tuple[S
     return leaf, steps, loop.size
 
 
-def _ancestor(row: Row, record: TurnRecord, values: Values, contents: Files) -> Turn:
-    stored = list(map(records.STEP.load, row.steps))
-    steps = tuple(step.step for step in stored)
-    tokens = stored[-1].tokens if stored else 0
-    return _turn(id_text(row.id), record, steps, values, contents, resolved={}, tokens=tokens)
+def _ancestor(row: Row, record: SealedTurnRecord, values: Values, contents: Files) -> Turn:
+    steps = list(map(records.SEALED_STEP.load, row.steps))
+    given, references = record["input"], record.get("references", {})
+    standing, imported = references.get("standing", ""), references.get("imported", "")
+    return Turn(
+        source=f"turn:{id_text(row.id)}",
+        input=given,
+        directives=record.get("directives", ()),
+        marker=record.get("marker"),
+        reminders=record.get("reminders", ()),
+        steps=tuple([step["step"] for step in steps]),
+        carried=_carried(values, standing, imported, record.get("imported_count", 0)),
+        files=_attached(given, contents),
+        adopted=record.get("adopted", False),
+        tokens=steps[-1].get("tokens", 0) if steps else 0,
+    )
 
 
-def _turn(
-    id: str,
-    record: TurnRecord,
+def _current(
+    leaf: StoredTurn,
     steps: tuple[Step, ...],
+    resolved: dict[int, Results],
     values: Values,
     contents: Files,
-    resolved: dict[int, Results],
-    tokens: int = 0,
 ) -> Turn:
-    references, carried = record.references, NOTHING_CARRIED
-    if references.standing or references.imported:
-        facets = values.get("standing", references.standing)
-        imported = values.get("imported", references.imported)
-        carried = CarriedDirectives(facets, imported, record.imported_count)
+    record, references = leaf.record, leaf.record.references
     return Turn(
-        source=f"turn:{id}",
+        source=f"turn:{leaf.id}",
         input=record.input,
         directives=record.directives,
         marker=record.marker,
         reminders=record.reminders,
         steps=steps,
-        carried=carried,
-        files={id: contents[id] for id in record.input.files if id in contents},
+        carried=_carried(values, references.standing, references.imported, record.imported_count),
+        files=_attached(record.input, contents),
         adopted=record.adopted,
         adapts=record.adapts,
-        tokens=tokens,
+        tokens=leaf.steps[-1].tokens if steps else 0,
         resolved=resolved,
     )
 
 
-def _references(leaf: StoredTurn, above: Iterable[TurnRecord]) -> Iterable[tuple[str, str]]:
+def _carried(values: Values, standing: str, imported: str, count: int) -> CarriedDirectives:
+    if not (standing or imported):
+        return NOTHING_CARRIED
+    return CarriedDirectives(
+        values.get("standing", standing), values.get("imported", imported), count
+    )
+
+
+def _attached(given: Input, contents: Files) -> Files:
+    return {id: contents[id] for id in given.files if id in contents} if given.files else {}
+
+
+def _references(leaf: StoredTurn, above: Iterable[SealedTurnRecord]) -> Iterable[tuple[str, str]]:
     yield from vars(leaf.record.references).items()
-    yield "plan", leaf.sent.plan if leaf.sent else ""
     for record in above:
-        yield "standing", record.references.standing
-        yield "imported", record.references.imported
+        yield from record.get("references", {}).items()  # type: ignore[misc]
 
 
 def _ends_with(cached: _Sealed, turn: Turn) -> bool:
@@ -172,5 +187,5 @@ def _ends_with(cached: _Sealed, turn: Turn) -> bool:
 
 def _size(row: Row, turn: Turn) -> int:
     text = len(row.record) + len(row.numbered_steps or "")
-    attached = sum(len(file.data) for file in turn.files.values() if file)
+    attached = sum(len(file.data) for file in turn.files.values() if file) if turn.files else 0
     return _OVERHEAD * (1 + len(turn.steps)) + 2 * text + attached

@@ -5,9 +5,10 @@ changes, because fields at their default are not written.
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Required, TypeVar
 
 from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from engine.baseline import Setup
 from engine.choices import Action, Output, Target
@@ -106,6 +107,29 @@ class StepRecord:
     tokens: int = 0  # of the whole turn, on the step that completes it, unless it holds media
 
 
+# What later requests need of a turn. Reading only these fields is much faster.
+class CarriedReferences(TypedDict, total=False):
+    standing: str
+    imported: str
+
+
+class SealedTurnRecord(TypedDict, total=False):
+    input: Required[Input]
+    directives: tuple[UserText, ...]
+    marker: Action | None
+    reminders: tuple[UserText, ...]
+    adopted: bool
+    references: CarriedReferences
+    imported_count: int
+
+
+class SealedStepRecord(TypedDict, total=False):
+    step: Required[Step]
+    tokens: int
+
+
+SEALED_TURN: Codec[SealedTurnRecord] = Codec(SealedTurnRecord)
+SEALED_STEP: Codec[SealedStepRecord] = Codec(SealedStepRecord)
 CONVERSATION: Codec[ConversationRecord] = Codec(ConversationRecord)
 TURN: Codec[TurnRecord] = Codec(TurnRecord)
 STEP: Codec[StepRecord] = Codec(StepRecord)

@@ -1,7 +1,7 @@
 """The placement rules again, as plainly as they can be written, sharing no code with the product.
 
 A request is a list of (role, text) lines. The model keeps whole copies where the product keeps
-references, and knows nothing of tokens: it is told how many turns a request dropped.
+references. `window_model` decides what gives way.
 """
 
 from dataclasses import dataclass, field
@@ -71,6 +71,7 @@ class Node:
     action: list
     steps: list = field(default_factory=list)  # (text, {call id: result or None}, is_final)
     is_sealed: bool = False
+    summaries: list = field(default_factory=list)  # (number, text), oldest first
 
     @classmethod
     def below(cls, parent, content, fields, library, rebases):
@@ -112,22 +113,9 @@ class Node:
         names = [tool["name"] for tool in self.fields["tools"]]
         return [name for name in names if name != GATED_TOOL or "alpha" in self.on]
 
-    def lines(self, action=()):
-        lines = [*self.directives, *action, ("user", self.content)]
-        for text, results, _ in self.steps:
-            lines += [("assistant", text), *(("call", id) for id in results)]
-            lines += [("result", f"{id}: {text or 'interrupted'}") for id, text in results.items()]
-        return lines
-
-    def request(self, dropped):
-        ancestors = self.ancestors
-        standing = ancestors[dropped - 1].on.values() if dropped else ()
-        return [
-            *self.system,
-            *(line for directives in standing for line in directives),
-            *(line for node in ancestors[dropped:] for line in node.lines()),
-            *self.lines(self.action),
-        ]
+    @property
+    def context(self):
+        return [("user", f"{block['name']}:\n{block['text']}") for block in self.fields["context"]]
 
 
 def directive(text):

@@ -1,12 +1,13 @@
 """Random histories over HTTP, each request compared with a plain model of the rules."""
 
 import json
+from collections import Counter
 from copy import deepcopy
 from itertools import count
 
 import pytest
 from django.db import transaction
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -21,8 +22,9 @@ from conversations.models import Turn
 from facets.models import Facet
 from foundation import caches
 from snippets.models import Snippet
-from tests.chats import Chat, call, refused
-from tests.conversations.lines import lines_of, tools_of
+from tests.chats import Chat, call, refused, reminder, send
+from tests.conversations import window_model
+from tests.conversations.lines import as_written, lines_of, tools_of
 from tests.conversations.model import (
     ACTION,
     FREE_TOOL,
@@ -33,17 +35,19 @@ from tests.conversations.model import (
     Node,
 )
 from tests.desk import desk, hidden
+from tests.vendors.chats import FORMATS, accepted
 
 pytestmark = [pytest.mark.fuzzing, pytest.mark.postgresql]
 
 SMALL_WINDOW = 1200
 LONG = " word" * 300  # two or three such inputs fill the small window
-MAX_STEPS = 3  # so that one turn always fits it
+RESULTS = st.sampled_from([0, 40, 120, 220])  # words, so that two always fit beside a long input
+SUMMARY_PROMPT = "Sum it up."
 
 MARKER = {"identifier": ACTION, "args": {"what": "this"}}
 TARGET = {
-    "format": st.sampled_from(["openai-chat", "anthropic"]),
-    "context_window": st.sampled_from([SMALL_WINDOW, None]),
+    "format": st.sampled_from(FORMATS),
+    "context_window": st.sampled_from([SMALL_WINDOW, SMALL_WINDOW, None]),
 }
 FIELDS = st.fixed_dictionaries(
     {},
@@ -53,16 +57,19 @@ FIELDS = st.fixed_dictionaries(
         "platform": st.sampled_from(["web", "mail"]),
         "tools": st.sampled_from([[], [{"name": GATED_TOOL}, {"name": FREE_TOOL}]]),
         "action": st.sampled_from([MARKER, None]),
+        "context": st.sampled_from([[], [{"name": "Found", "text": "A passage."}]]),
     },
 )
 DEFAULTS = {
     "format": "openai-chat",
-    "context_window": None,
+    "context_window": SMALL_WINDOW,
     "facets": [],
     "platform": None,
     "tools": [],
     "action": None,
+    "context": [],
 }
+SMALL = {"context_window": SMALL_WINDOW}
 PLACES = st.integers(0, 20)  # counted back from the newest turn that suits
 
 
@@ -84,6 +91,7 @@ def save_library():
         facet_template="{{facet_display_name}} is on",
         facets=facets,
         snippets={name: {"text": text(name)} for name in SNIPPETS},
+        summary_prompt=SUMMARY_PROMPT,
         settings={"max_output_tokens": 100},
     )
 
@@ -106,8 +114,11 @@ class Workers:
 
 
 class Conversation(RuleBasedStateMachine):
-    def __init__(self, service, operator):
+    def __init__(self, service, operator, seen):
         super().__init__()
+        self.seen = seen  # which rules of fitting the histories have reached
+        self.summary_count = 0
+        self.cuts = {}  # for each node, what had given way in its latest request
         self.savepoint = transaction.savepoint()
         self.operator = operator
         self.chat = Chat(service, "desk")
@@ -121,7 +132,7 @@ class Conversation(RuleBasedStateMachine):
     @initialize(fields=FIELDS, workers=st.sampled_from([2, 1, 3]))
     def start(self, fields, workers):
         self.workers = Workers(workers)
-        self.add(None, "U0", DEFAULTS | fields, self.chat.ask("U0", **fields))
+        self.add(None, "U0", DEFAULTS | fields, self.chat.ask("U0", **SMALL | fields))
 
     @rule(exchanges=st.lists(st.tuples(FIELDS, st.booleans()), min_size=1, max_size=4))
     def talk(self, exchanges):
@@ -143,13 +154,13 @@ class Conversation(RuleBasedStateMachine):
         answer = turn.edit(content, **fields) if edit else turn.regenerate(**fields)
         self.add(old.parent, content, old.fields | fields, answer)
 
-    @rule(place=PLACES, fields=FIELDS, rounds=st.integers(1, MAX_STEPS))
+    @rule(place=PLACES, fields=FIELDS, rounds=st.lists(RESULTS, min_size=1, max_size=10))
     def run_tools_while_editors_work(self, place, fields, rounds):
         self.branch(place, {"action": MARKER} | fields, is_long=False)
-        for _ in range(rounds):
+        for words in rounds:
             self.reply(place=0, calls=1, stopped=False)
             self.reword(["prompt", ACTION])
-            self.return_results(place=0, together=True)
+            self.return_results(place=0, together=True, words=words)
 
     @precondition(lambda self: self.having("awaiting_reply"))
     @rule(place=PLACES, calls=st.integers(0, 2), stopped=st.sampled_from([False, False, True]))
@@ -157,10 +168,11 @@ class Conversation(RuleBasedStateMachine):
         self.answer(pick(self.having("awaiting_reply"), place), calls, stopped)
 
     @precondition(lambda self: self.having("awaiting_tool_results"))
-    @rule(place=PLACES, together=st.booleans())
-    def return_results(self, place, together):
+    @rule(place=PLACES, together=st.booleans(), words=RESULTS)
+    def return_results(self, place, together, words):
         node = pick(self.having("awaiting_tool_results"), place)
-        results = {id: f"T{next(self.numbers)}" for id in node.pending[0 if together else -1 :]}
+        ids = node.pending[0 if together else -1 :]
+        results = {id: f"T{next(self.numbers)}" + " word" * words for id in ids}
         node.steps[-1][1].update(results)
         before = self.turns[node]
         self.check(node, before.results(**results), before, is_continuation=True)
@@ -179,6 +191,17 @@ class Conversation(RuleBasedStateMachine):
         for late in (lambda: turn.reply("Late"), lambda: turn.results(a="Late"), turn.retry):
             with refused("conflict"):
                 late()
+
+    @rule(place=PLACES)
+    def summarise(self, place):
+        node = pick(self.turns, place)
+        turn, text = self.turns[node], f"S{next(self.numbers)}"
+        asked = send(turn.client, "get", f"turns/{turn.id}/summary-request/")
+        accepted(asked)
+        assert lines_of(asked)[-1] == ("user", reminder(SUMMARY_PROMPT))
+        send(turn.client, "post", f"turns/{turn.id}/summary/", {"text": text})
+        self.summary_count += 1
+        node.summaries.append((self.summary_count, text))
 
     @rule(everyone=st.booleans(), place=PLACES)
     def rebase(self, everyone, place):
@@ -239,7 +262,8 @@ class Conversation(RuleBasedStateMachine):
         content = f"U{next(self.numbers)}" + LONG * is_long
         before = self.turns.get(parent)
         named = {"parent": before and before.id} if name_parent else {}
-        inherited = parent.fields | {"action": None} if parent else DEFAULTS
+        inherited = parent.fields | {"action": None, "context": []} if parent else DEFAULTS
+        fields = fields if parent else SMALL | fields
         self.add(parent, content, inherited | fields, self.chat.ask(content, **fields, **named))
 
     def add(self, parent, content, fields, answer):
@@ -247,18 +271,18 @@ class Conversation(RuleBasedStateMachine):
         before = self.turns.get(parent)
         if parent:
             parent.is_sealed = True
-        self.settled_cuts[node] = before["report"]["dropped_turns"] if before else 0
+        self.settled_cuts[node] = self.cuts.get(parent, window_model.Gone())
         self.records[answer.id] = Turn.objects.get(id=answer.id).record
         self.check(node, answer, before)
 
     def answer(self, node, calls, stopped):
-        calls = calls if len(node.steps) < MAX_STEPS else 0
-        text, ids = f"R{next(self.numbers)}", [f"c{next(self.numbers)}" for _ in range(calls)]
+        text, ids = f"R{next(self.numbers)}", [f"c{next(self.numbers):08}" for _ in range(calls)]
         node.steps.append((text, dict.fromkeys(ids), stopped or not ids))
         turn = self.turns[node]
-        self.settled_cuts[node] = turn["report"]["dropped_turns"]
+        self.settled_cuts[node] = self.cuts[node]
         finish = "stopped" if stopped else None
-        self.check(node, turn.reply(text, tool_calls=[*map(call, ids)], finish=finish))
+        made = [call(id, call=id) for id in ids]
+        self.check(node, turn.reply(text, tool_calls=made, finish=finish))
 
     def check(self, node, answer, before=None, is_continuation=False):
         self.workers.rotate()
@@ -269,16 +293,31 @@ class Conversation(RuleBasedStateMachine):
             return
         self.turns[node] = answer
         report = answer["report"]
-        assert lines_of(answer) == node.request(report["dropped_turns"])
+        settled, gone = self.settled_cuts[node], self.check_the_fit(node, report)
+        accepted(answer)
+        assert lines_of(answer) == as_written(answer["format"], window_model.request(node, gone))
         assert (answer["format"], tools_of(answer)) == (node.fields["format"], node.tools)
         assert (answer["facets"], report["baseline_stale"]) == (list(node.on), node.is_stale)
         assert report["tokens"]["estimate"] <= report["tokens"]["budget"]
-        assert report["dropped_turns"] >= self.settled_cuts[node]
-        if node.fields["context_window"] is None:
-            assert report["dropped_turns"] == self.settled_cuts[node]
         if before:
-            had_action = not is_continuation and node.parent.action
-            check_the_prefix(before, answer, had_action)
+            parent = None if is_continuation else node.parent
+            check_the_prefix(before, answer, gone != settled, parent)
+
+    def check_the_fit(self, node, report):
+        sizes = report["tokens"]
+        fixed, budget = sizes["baseline"] + sizes["tools"], sizes["budget"]
+        gone = window_model.fitted(node, self.settled_cuts[node], fixed, budget, self.summary_count)
+        self.cuts[node] = gone
+        estimate = fixed + window_model.size(node, gone)
+        is_fresh = any(n > gone.summaries_before for n, _ in window_model.summaries(node))
+        expected = window_model.counts(node, gone)
+        expected["summary_due"] = estimate >= 0.8 * budget and not is_fresh
+        assert ({name: report[name] for name in expected}, sizes["estimate"]) == (
+            expected,
+            estimate,
+        )
+        self.seen.update(name for name, value in (expected | vars(gone)).items() if value)
+        return gone
 
     def check_the_stored_tree(self):
         """No stored turn has changed, and a cold worker rebuilds each request to the byte."""
@@ -299,7 +338,7 @@ def pick(candidates, place):
     return candidates[-1 - place % len(candidates)]
 
 
-def check_the_prefix(before, after, had_action):
+def check_the_prefix(before, after, gave_way, parent):
     """A request extends the one before it, or else its report says why not."""
     old, new = lines_of(before), lines_of(after)
 
@@ -312,25 +351,34 @@ def check_the_prefix(before, after, had_action):
         causes = ["tools"]
     elif system(old) != system(new):
         causes = ["rebase", "withdrawal"]
-    elif before["report"]["dropped_turns"] != after["report"]["dropped_turns"]:
+    elif gave_way:
         causes = ["trim"]
-    elif had_action:
+    elif parent and parent.action:
         causes = ["action"]
+    elif parent and parent.context:
+        causes = ["context"]
+        shared = old.index(parent.context[0])
+        assert new[:shared] == old[:shared]
     else:
         causes = [None]
         assert new[: len(old)] == old
     assert after["report"]["prefix"]["broken_by"] in causes
 
 
-def test_random_histories_keep_the_placement_rules(service, operator):
+def test_random_histories_keep_the_rules_of_placement_and_fitting(service, operator):
     save_library()
+    seen = Counter()
     run_state_machine_as_test(
-        seed(1)(lambda: Conversation(service, operator)),
+        seed(1)(lambda: Conversation(service, operator, seen)),
         settings=settings(
             max_examples=15,
             stateful_step_count=30,
             database=None,
+            phases=[Phase.generate],  # shrinking a failure takes minutes
             deadline=None,
             suppress_health_check=list(HealthCheck),
         ),
     )
+    assert {"dropped_turns", "cleared_results", "dropped_steps", "summary", "summary_due"} <= {
+        *seen
+    }
