@@ -52,7 +52,7 @@ def composed_prompt(form: Any, request: HttpRequest, is_editable: bool) -> dict[
 
 
 @register.inclusion_tag(f"{_PAGES}/arrival.html")
-def arrival(pk: int, perms: Any) -> dict[str, Any]:
+def arrival(pk: int, request: HttpRequest, perms: Any) -> dict[str, Any]:
     """It reads the record again, because the form's instance holds what was typed."""
     configuration = Configuration.objects.filter(pk=pk).first()
     if configuration is None:
@@ -60,6 +60,7 @@ def arrival(pk: int, perms: Any) -> dict[str, Any]:
     default = rollout.served(configuration)
     return {
         "configuration": configuration,
+        "request": request,
         "perms": perms,
         "production": default.release,
         "stoppage": rollout.why_nothing_is_served(default),
