@@ -6,6 +6,7 @@ from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from foundation.admin import seen
 from foundation.admin.base import question
 from foundation.admin.forms import Line, Prose, RecordForm, rows
 from foundation.admin.widgets import Moment, Pairs, Rows, Scalar
@@ -81,7 +82,10 @@ class SnippetForm(RecordForm):
         columns={
             "name": Line(label="Variable", widget=forms.TextInput({"placeholder": "language"})),
             "value": Scalar(
-                label="Is", required=False, widget=forms.TextInput({"placeholder": "de"})
+                label="Is",
+                required=False,
+                strip=True,
+                widget=forms.TextInput({"placeholder": "de"}),
             ),
         },
         label="Conditions",
@@ -115,9 +119,16 @@ class SnippetForm(RecordForm):
     @cached_property
     def question(self) -> SafeString | None:
         """What to confirm first, if saving would take the snippet from something that uses it."""
-        if not (self.stored and super().is_valid()) or "_withdraw" in self.data:
+        if not (self.stored and super().is_valid() and _SELECTING & set(self.changed_data)):
             return None
-        return question([self.change()]) if _SELECTING & set(self.changed_data) else None
+        html = question([self.change()])
+        # A yes holds only for the question that was shown. Forms of version 0.1.0 say just "yes".
+        return None if self.data.get("_withdraw") in (seen.digest(str(html)), "yes") else html
+
+    @property
+    def asked(self) -> str:
+        """Stands for the question that this page, or one before it, has shown."""
+        return seen.digest(str(self.question)) if self.question else self.data.get("_withdraw", "")
 
     @property
     def verb(self) -> str:

@@ -27,7 +27,7 @@ class Prose(forms.CharField):
     widget = forms.Textarea
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(strip=False, **kwargs)
+        super().__init__(**{"strip": False, **kwargs})
 
     def to_python(self, value: Any) -> str:
         return normalize_newlines(super().to_python(value) or "")
@@ -44,6 +44,10 @@ class Line(forms.CharField):
             return normalize_newlines(str(value or "")).replace("\n", "").strip()
 
         return shown(initial) != shown(data)
+
+
+class Typed(list[dict[str, Any]]):
+    """The rows of a `widgets.Rows` field as its inputs hold them, not as they are stored."""
 
 
 def rows(count: int, *, code: bool = False) -> forms.Textarea:
@@ -117,15 +121,8 @@ class RecordForm(_ModelForm):
 
     def clean(self) -> dict[str, Any]:
         super().clean()
-        # What nobody touched stays as stored, even where a browser cannot show it exactly.
-        for name, stored in self._current.items() if self.stored else ():
-            if name in self.fields and name not in self.changed_data:
-                self.errors.pop(name, None)
-                self.cleaned_data[name] = (
-                    self.fields[name].clean(stored) if self._is_key(name) else stored
-                )
-            elif name in self.cleaned_data and (keep := getattr(self.fields[name], "keep", None)):
-                self.cleaned_data[name] = keep(self.initial[name], self.cleaned_data[name])
+        if self.stored:
+            self._keep_what_is_untouched()
         if self.refusal:
             self._show(self.refusal)
         return self.cleaned_data
@@ -150,9 +147,18 @@ class RecordForm(_ModelForm):
         theirs = {name: value for name, value in mine.items() if value == self.stored[name]}
         return Change(self.instance, self.related(), seen=self.base | theirs)
 
-    def _is_key(self, name: str) -> bool:
-        """A form starts from a related record's key, but hands the model the record itself."""
-        return any(f.name == name and f.is_relation for f in self.instance._meta.fields)
+    def _keep_what_is_untouched(self) -> None:
+        """It stays as stored, even where a browser cannot show it exactly."""
+        keys = {field.name for field in self.instance._meta.fields if field.is_relation}
+        for name in self._current.keys() & self.fields.keys():
+            field, stored = self.fields[name], self._current[name]
+            if name not in self.changed_data:
+                self.errors.pop(name, None)
+                # A form starts from a related record's key, but hands the model the record itself.
+                self.cleaned_data[name] = field.clean(stored) if name in keys else stored
+            elif name in self.cleaned_data and isinstance(self[name].data, Typed):
+                of_rows: Any = field
+                self.cleaned_data[name] = of_rows.keep(self.initial[name], self.cleaned_data[name])
 
     def _initial_in(self, state: State) -> dict[str, Any]:
         then = copy(self.instance)

@@ -13,7 +13,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.text import capfirst
 
-from foundation.admin.forms import Line, Prose
+from foundation.admin.forms import Line, Prose, Typed
 from foundation.fields import JSONTextFormField
 
 Row = dict[str, Any]  # what the inputs of one row hold, by column
@@ -21,10 +21,6 @@ Row = dict[str, Any]  # what the inputs of one row hold, by column
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPED = {escaped: character for character, escaped in _ESCAPES.items()}
 _YEARS = range(1970, 9999)
-
-
-class Typed(list[Row]):
-    """Rows as inputs hold them, in contrast to a stored value."""
 
 
 class RowsInput(forms.Widget):

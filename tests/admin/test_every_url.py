@@ -15,12 +15,16 @@ from config.access.models import Key
 from conversations.models import Conversation
 from facets.models import Facet
 from foundation import history
+from foundation.events.models import Event
+from foundation.events.recording import record_events
+from scenarios.models import Scenario
 from snippets.models import Snippet
 from tests.admin.pages import Visitor, url_of
 
 MARKUP = "\"'></textarea><xss onload=x>{{a}}"
 TEXTS = {"name": MARKUP, "description": MARKUP}
-LIBRARY = ("snippets_", "facets_", "composition_")
+LIBRARY = ("snippets_", "facets_", "composition_", "scenarios_")
+FOR_EDITORS = ("snippets_", "scenarios_")
 FOR_OPERATORS = ("_publish", "_label", "_rebase")
 
 
@@ -31,9 +35,18 @@ def records(operator):
     snippet = Snippet.objects.create(
         identifier="s", tags=MARKUP, text=MARKUP, metadata={MARKUP: MARKUP}, **TEXTS
     )
+    Snippet.objects.update(examples=[{"user": MARKUP, "assistant": MARKUP}])
+    Snippet.objects.create(identifier="v", variant_of="s", when={"a": MARKUP}, **TEXTS)
+    snippet.refresh_from_db()
     prompts = dict.fromkeys(("additional_system_prompt", "deactivation_prompt", "template"), MARKUP)
     facet = Facet.objects.create(
-        identifier="f", kind="hidden", platform=MARKUP, tools=[MARKUP], **prompts, **TEXTS
+        identifier="f",
+        kind="hidden",
+        platform=MARKUP,
+        tools=[MARKUP],
+        stop=[MARKUP],
+        **prompts,
+        **TEXTS,
     )
     assistant = Assistant.objects.create(identifier="a", prompt=MARKUP, **TEXTS)
     assistant.set_files([files.store(MARKUP, b"Some text")])
@@ -41,6 +54,10 @@ def records(operator):
         identifier="c",
         snippet_tags=f"{MARKUP}, {MARKUP} unused",
         **dict.fromkeys(("model", "system_prompt", "facet_template"), MARKUP),
+        **dict.fromkeys(("base_model", "offered_tags", "summary_prompt"), MARKUP),
+        fallbacks=[{"provider": "other", "model": MARKUP}],
+        tools=[{"name": MARKUP, "description": MARKUP, "parameters": {"title": MARKUP}}],
+        output_schema={"title": MARKUP},
         **{name: {MARKUP: MARKUP} for name in ("variables", "extra_body")},
         **TEXTS,
     )
@@ -51,12 +68,18 @@ def records(operator):
     gone = Snippet.objects.create(identifier="gone", **TEXTS)
     history.record_deletion([gone], user, MARKUP)
     gone.delete()
-    history.record([snippet, facet, assistant, configuration], user, MARKUP)
+    expect = {"contains": [MARKUP], "judge": [MARKUP]}
+    scenario = Scenario.objects.create(
+        identifier="n", configuration="c", request={"content": MARKUP}, expect=expect, **TEXTS
+    )
+    library = [snippet, facet, assistant, configuration, scenario]
+    history.record(library, user, MARKUP)
+    record_events("snippet.changed", [MARKUP], user)
     body = {"configuration": "c", "title": MARKUP, "user": MARKUP}
     chat = operator.post("/api/v1/conversations/", body).json()["id"]
     operator.post(f"/api/v1/conversations/{chat}/turns/", {"content": MARKUP})
     others = [user, Group.objects.create(name=MARKUP), Key.objects.get(account=operator.user)]
-    every = [snippet, facet, assistant, configuration, *others, Conversation.objects.get()]
+    every = [*library, *others, Event.objects.latest("pk"), Conversation.objects.get()]
     return {f"{r._meta.app_label}_{r._meta.model_name}": r for r in every}
 
 
@@ -75,6 +98,8 @@ def urls(records):
     for pattern in patterns(admin.site.get_urls()):
         owners = (record for prefix, record in records.items() if pattern.name.startswith(prefix))
         record = next(owners, records["conversations_conversation"])
+        if pattern.name in ("scenarios_scenario_compare", "scenarios_scenario_progress"):
+            record = records["composition_configuration"]
         values = {
             "object_id": record.pk,
             "id": record.pk,
@@ -131,18 +156,19 @@ def test_pages_show_markup_as_text_label_their_fields_and_change_nothing(request
 
 
 @pytest.mark.parametrize(
-    ("role", "writes"), [("viewer", ()), ("editor", ("snippets_",)), ("operator", LIBRARY)]
+    ("role", "writes"), [("viewer", ()), ("editor", FOR_EDITORS), ("operator", LIBRARY)]
 )
 def test_each_role_opens_just_its_pages(request, urls, role, writes):
     visitor = request.getfixturevalue(f"as_{role}")
     expected = {name: 403 for name in urls if re.match(r"(auth|access)_.*(?<!_history)$", name)}
     for name in filter(lambda name: name.startswith(LIBRARY), urls):
         is_refused = name.endswith(("_add", "_delete", "_restore")) and not name.startswith(writes)
+        is_refused |= role == "viewer" and name.startswith("scenarios_")
         expected[name] = 405 if name.endswith(FOR_OPERATORS) else 403 if is_refused else 200
     assert {name: visitor.get(urls[name]).status_code for name in expected} == expected
 
 
-@pytest.mark.parametrize(("role", "writes"), [("viewer", ()), ("editor", ("snippets_",))])
+@pytest.mark.parametrize(("role", "writes"), [("viewer", ()), ("editor", FOR_EDITORS)])
 def test_posts_beyond_a_role_change_nothing(request, urls, records, role, writes):
     visitor = request.getfixturevalue(f"as_{role}")
     library_state = LibraryRevision.library_state()

@@ -104,7 +104,7 @@ def test_a_variant_is_added_from_its_base_and_listed_under_it(as_editor, tone, s
     add("u", name="Tone")
     add("m", name="Middle")
     page = as_editor.open(url_of(tone)).follow("Add a variant")
-    condition = rows("when", name=["language"], value=["de"])
+    condition = rows("when", name=["language"], value=["de "])
     page = page.press("Save", identifier="de", name="Anrede", text="Sei kurz.", **condition)
     assert page.texts(".field-about") == ["m", "tone", "de Variant of tone, if language is de", "u"]
     assert page.follow("tone_of_voice").texts(".field-title") == ["Tone", "Anrede"]
@@ -132,6 +132,25 @@ def test_a_save_that_takes_a_snippet_from_a_configuration_asks_first(
     assert tone.text in system_text(service)
     page.press("Yes, save")
     assert system_text(service) == "You help."
+
+
+def test_a_yes_holds_only_for_what_the_question_listed(as_editor, tone, support):
+    page = as_editor.open(url_of(tone)).press("Save", hidden="on")
+    type(support).objects.create(identifier="sales", model="m", snippet_tags=tone.tags)
+    page = page.press("Yes, hide it and save")
+    assert ("sales" in page.text("#question"), Snippet.objects.get().hidden) == (True, False)
+    page.press("Yes, hide it and save")
+    assert Snippet.objects.get().hidden
+
+
+def test_hiding_a_snippet_that_callers_force_asks_first(as_editor, support, service):
+    forced = add("forced", text="Mention the sale.")
+    body = {"configuration": "support", "snippets": ["forced"]}
+    chat = service.post("/api/v1/conversations/", body).json()["id"]
+    service.post(f"/api/v1/conversations/{chat}/turns/", {"content": "Hi"})
+    assert as_editor.open(LIST).act("hide", forced).text("h1") == "Hide 1 snippet?"
+    assert "forced" in as_editor.open(url_of(forced)).press("Save", hidden="on").text("#question")
+    assert Snippet.objects.get(pk=forced.pk).is_live
 
 
 def test_untagging_in_bulk_asks_about_each_tag_that_is_typed(as_editor, tone, support, service):

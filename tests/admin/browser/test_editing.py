@@ -95,6 +95,19 @@ def test_a_draft_survives_a_reload_a_deletion_and_an_expired_login(page_for, edi
     assert stored == (tone.pk, "Mine, all mine", [{"user": "Hi", "assistant": "Hello"}])
 
 
+def test_what_was_typed_survives_another_form_on_the_page(page_for, operator, support, search):
+    page = opened(page_for(operator.user), support)
+    page.get_by_label("System prompt").fill("You sell.")
+    page.get_by_role("checkbox", name="Search").check()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Rebase").click()
+    opened(page, support)
+    expect(page.get_by_label("System prompt")).to_have_value("You sell.")
+    save(page)
+    stored = type(support).objects.values_list("system_prompt", "facets").get()
+    assert stored == ("You sell.", search.pk)
+
+
 def test_rows_are_added_moved_and_removed_by_keyboard(page_for, editor, tone):
     page = opened(page_for(editor.user), tone)
     for user in "ABC":
