@@ -29,7 +29,7 @@ from relay.answers import Writer
 from relay.calls import Call
 from relay.digests import Trail
 from relay.marks import Entry
-from relay.signals import chat_found
+from relay.signals import chat_found, provider_called
 
 logger = logging.getLogger("facetry")
 
@@ -54,6 +54,7 @@ class Exchange:
         planner.library.require_assistant(call.setup.assistant)
         provider = targets.provider_of(planner.in_force.bundle, targets.PRIMARY)
         if fault := provider.fault:
+            provider_called.send(Exchange, provider=provider.name, outcome="not_set_up")
             raise Failure("not_set_up", f"The provider '{provider.name}' is not set up. {fault}")
         self.caller = caller
         self.streams = call.streams
@@ -115,7 +116,9 @@ class Exchange:
 
     @property
     def can_vacate(self) -> bool:
-        return bool(self.place and self.place.step and not self.place.is_first)
+        """Not once an answer has begun, whose reply may be on its way into that place."""
+        place = self.place
+        return bool(self._call and place and place.step and not place.is_first)
 
     def _store(self, call: Call, planner: Planner) -> turns.Kind | None:
         self._trail = Trail(self.caller.account_id, call)

@@ -29,7 +29,6 @@ T = TypeVar("T")
 
 logger = logging.getLogger("facetry")
 
-_FAILED = "The model could not finish its reply."
 
 
 class InThread(Protocol):
@@ -96,16 +95,18 @@ class Relay:
         _report_beginning(exchange, started)
         with _as_providers_fault():
             reply = read_reply(exchange.format, response, exchange.tools, answers.call_ids())
-        is_summary_due = await self._quietly(partial(exchange.keep, reply))
-        if reply.finish == "error":
-            raise Failure("bad_answer", _FAILED)
+        is_summary_due = await self._keep(exchange, reply)
         await outlet.answer(exchange.writer.whole(reply))
-        return bool(is_summary_due)
+        return is_summary_due
 
     async def _stream(self, exchange: Exchange, outlet: Outlet) -> bool:
         reader = StreamReader(exchange.format, exchange.tools, answers.call_ids())
         try:
-            await self._pass_on(exchange, reader, outlet)
+            try:
+                await self._pass_on(exchange, reader, outlet)
+            except Failure as failure:
+                if not (reader.is_complete and failure.cause in ("unreachable", "timeout")):
+                    raise
             with _as_providers_fault():
                 rest, reply = reader.rest(), reader.reply()
         except asyncio.CancelledError:
@@ -116,12 +117,10 @@ class Relay:
             if reader.has_content and outlet.is_open:
                 await self._keep_part(exchange, reader, "error")
             raise
-        is_summary_due = await self._quietly(partial(exchange.keep, reply))
-        if reply.finish == "error":
-            raise Failure("bad_answer", _FAILED)
+        is_summary_due = await self._keep(exchange, reply)
         writer = exchange.writer
         await outlet.write(writer.chunks(rest) + writer.closing(reply), is_last=True)
-        return bool(is_summary_due)
+        return is_summary_due
 
     async def _pass_on(self, exchange: Exchange, reader: StreamReader, outlet: Outlet) -> None:
         provider, started = exchange.provider, perf_counter()
@@ -140,6 +139,13 @@ class Relay:
                     outlet.may_keep_alive = True
         if not reader.is_complete:
             raise Failure("unreachable", "The vendor's stream ended before its reply did.")
+
+    async def _keep(self, exchange: Exchange, reply: Reply) -> bool:
+        exchange.settle()
+        is_summary_due = await self._quietly(partial(exchange.keep, reply))
+        if reply.finish == "error":
+            raise Failure("bad_answer", "The model could not finish its reply.")
+        return bool(is_summary_due)
 
     async def _keep_part(self, exchange: Exchange, reader: StreamReader, finish: Finish) -> None:
         await self._quietly(lambda: exchange.keep(replace(reader.reply(), finish=finish)))

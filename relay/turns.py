@@ -47,6 +47,8 @@ def place(caller: Caller, call: Call, planner: Planner, points: Sequence[Point])
     placing = _Placing(call, planner)
     if match is None or conversation is None:
         outcome, plan = placing.below(_create(caller, call, planner), None, call.turns)
+        # Without an end user, adopted replies may be examples that every stranger's chat shares.
+        _mark(outcome, [p for p in points if call.user and not call.turns[p.depth].input.is_blank])
         return Placed(outcome, plan, "adopted" if points else "new", is_first=True)
     point = match.point
     if not match.is_exact:
@@ -55,15 +57,18 @@ def place(caller: Caller, call: Call, planner: Planner, points: Sequence[Point])
         outcome, plan = placing.within(branches.load(conversation, match.entry.turn), match)
     else:
         outcome, plan = placing.behind(branches.load(conversation, match.entry.turn), point)
-    # Nothing before the match is marked: it may be a greeting or examples that all chats share.
-    unknown = points[points.index(point) + match.is_exact :]
-    ids = {turn.depth: turn.id for turn in (*outcome.added, outcome.turn)}
-    marks.add(match.conversation, [Entry(p.exact, ids[p.depth], p.replies) for p in unknown])
+    _mark(outcome, points[points.index(point) + match.is_exact :])
     return Placed(outcome, plan, "recognised" if match.is_exact else "adopted", is_first=False)
 
 
 def is_sealed(branch: Branch) -> bool:
     return bool(growth.children(branch.conversation, branch.leaf))
+
+
+def _mark(outcome: Outcome, adopted: Sequence[Point]) -> None:
+    ids = {turn.depth: turn.id for turn in (*outcome.added, outcome.turn)}
+    entries = [Entry(point.exact, ids[point.depth], point.replies) for point in adopted]
+    marks.add(outcome.turn.conversation, entries)
 
 
 def _locked(caller: Caller, call: Call, id: str) -> Conversation | None:

@@ -1,5 +1,6 @@
 """A chat with a real model, judged by its server's own counts. Only `make test-live` runs this."""
 
+import json
 import os
 import secrets
 from itertools import pairwise
@@ -8,6 +9,7 @@ import anthropic
 import openai
 import pytest
 
+from tests.demos import running_demo
 from tests.llama.server import llama_server
 
 FORMATS = ["openai-compatible", "openai-responses", "anthropic"]
@@ -86,3 +88,46 @@ def test_the_same_directive_in_the_system_prompt_loses_the_history(facetry, ask)
     show("system prompt", usages)
 
     assert usages[FOURTH].cached_tokens < usages[0].input_tokens
+
+
+@pytest.fixture(scope="module")
+def relay(url, tmp_path_factory):
+    """A server whose library has a configuration for each format, all on the real model."""
+    directory, key = tmp_path_factory.mktemp("relay"), os.environ.get("LLAMA_API_KEY", "unused")
+    with openai.OpenAI(base_url=f"{url}/v1", api_key=key) as client:
+        model = client.models.list().data[0].id
+    shared = {"model": model, "caller_system": "append", "snippet_tags": "friendly"}
+    shared |= {"facets": ["diagnose"], "settings": SETTINGS}
+    configurations = [{"identifier": f, "format": f, "provider": f, **shared} for f in FORMATS]
+    (directory / "llama.json").write_text(json.dumps({"configurations": configurations}))
+    environment = {}
+    for format in FORMATS:
+        stem = f"FACETRY_PROVIDER_{format.upper().replace('-', '_')}"
+        environment |= {f"{stem}_URL": url if format == "anthropic" else f"{url}/v1"}
+        environment |= {f"{stem}_KEY": key}
+    with running_demo(directory, **environment) as server:
+        server.deployment.output("import", "llama.json")
+        with openai.OpenAI(base_url=f"{server.url}/v1", api_key=server.key) as client:
+            yield client
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_relayed_chat_is_served_from_the_cache_even_when_a_facet_comes_on(relay, format):
+    messages, counts, conversations = [{"role": "system", "content": "Be brief."}], [], set()
+    for number, question in enumerate(QUESTIONS):
+        messages.append({"role": "user", "content": question})
+        model, usage = format + "+diagnose" * (number >= FOURTH), {"include_usage": True}
+        stream = relay.chat.completions.create(
+            model=model, messages=messages, stream=True, stream_options=usage
+        )
+        *chunks, last = stream
+        text = "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+        assert text.strip()
+        messages.append({"role": "assistant", "content": text})
+        counts.append((last.usage.prompt_tokens_details.cached_tokens, last.usage.prompt_tokens))
+        conversations.add(stream.response.headers["Facetry-Conversation"])
+    print(f"\n{format:18}{'relayed':15}cached/input:", *(f"{a}/{b}" for a, b in counts), end=" ")
+
+    assert len(conversations) == 1
+    for (_, before), (cached, whole) in pairwise(counts):
+        assert before <= cached < whole

@@ -103,6 +103,11 @@ def test_a_stream_that_breaks_later_ends_with_an_error_event(relay, service, bro
     assert formats_called(relay) == ["anthropic"]
 
 
+def test_a_connection_that_breaks_behind_a_whole_reply_is_no_failure(relay):
+    relayed("anthropic")
+    assert relay.chat([U1], Raw(CHUNKS, breaks_off=True), stream=True).events[-1] == "[DONE]"
+
+
 def test_an_answer_in_another_format_is_the_providers_fault(relay):
     relayed("gemini")
     assert relay.chat([U1], reply_to("anthropic", ASKED, "Hi")).error == (502, "provider_error")

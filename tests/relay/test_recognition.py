@@ -96,6 +96,13 @@ def test_strangers_who_begin_alike_share_nothing(relay, start):
     assert Conversation.objects.count() == 3
 
 
+def test_a_named_users_adopted_history_has_branches_too(relay):
+    relayed()
+    first = relay.chat([U1, R1, U2, R2, U3], user="a")
+    assert relay.chat([U1, R1, user("Edited")], user="a").conversation == first.conversation
+    assert (said(relay.sent), Turn.objects.count()) == (["Base.", "U1", "R1", "Edited"], 4)
+
+
 def test_the_newest_match_wins_and_an_older_one_outlives_it(relay, service):
     relayed()
     older, newer = relay.chat([U1], "R1"), relay.chat([U1], "R1")

@@ -80,7 +80,10 @@ class Outlet:
             is_idle, is_writing = self._writes == before, self._writes % 2
             unread = unread + KEEP_ALIVE_SECONDS if is_idle and is_writing else 0
             if is_idle and not is_writing and self.may_keep_alive and not self._is_over:
-                await self.write(b": keep-alive\n\n")
+                try:
+                    await asyncio.wait_for(self.write(b": keep-alive\n\n"), UNREAD_SECONDS)
+                except TimeoutError:
+                    break
         task.cancel()
 
     def _all_headers(self, own: Mapping[str, str]) -> dict[str, str]:
