@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from engine.formats.registry import read_reply
 from engine.formats.streams import StreamReader
-from engine.parts import Finish
+from engine.parts import Finish, Reply
 from engine.problems import Problem
 from providers import limits
 from providers.client import Client
@@ -28,7 +28,6 @@ from relay.signals import answer_began, provider_called
 T = TypeVar("T")
 
 logger = logging.getLogger("facetry")
-
 
 
 class InThread(Protocol):
