@@ -10,7 +10,6 @@ import openai
 import pytest
 
 from tests.demos import running_demo
-from tests.llama.server import llama_server
 
 FORMATS = ["openai-compatible", "openai-responses", "anthropic"]
 QUESTIONS = [
@@ -23,15 +22,6 @@ QUESTIONS = [
 ]
 FOURTH = 3
 SETTINGS = {"max_output_tokens": 32, "temperature": 0}
-
-
-@pytest.fixture(scope="module")
-def url():
-    if named := os.environ.get("LLAMA_URL"):
-        yield named.rstrip("/").removesuffix("/v1")
-    else:
-        with llama_server() as started:
-            yield started
 
 
 @pytest.fixture(params=FORMATS)
