@@ -1,6 +1,5 @@
 """What users and tools put into a turn, exactly as it was given."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine.parts import File, Notice, Reply, UserText
@@ -41,11 +40,6 @@ class Step:
     reply: Reply
     results: tuple[ToolResult, ...] = ()  # in the order in which they arrived
     reminders: tuple[UserText, ...] = ()  # system messages that followed it in an adopted chat
-
-
-def losses(given: Input, steps: Iterable[Step]) -> list[Notice]:
-    """The warnings about what a turn lost when it was read. They hold while the turn is sent."""
-    return [*given.notices, *(n for step in steps for r in step.results for n in r.notices)]
 
 
 def pieces_of(content: Content | None) -> tuple[str | File, ...]:

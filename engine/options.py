@@ -20,7 +20,10 @@ def options_of(
     for_summary: bool = False,
 ) -> tuple[Options, list[Notice]]:
     """`current` is how many of the request's last parts belong to the turn under way."""
-    choice, notices = _tool_choice(plan, turn, format)
+    choice = plan.choices.tool_choice
+    # A choice that held for a whole turn would force calls for ever. A relayed call has its own.
+    if choice and not plan.choices.relayed and any(step.reply.calls for step in turn.steps):
+        choice = "auto"
     output = Output() if for_summary else plan.choices.output
     owner = jsontext.digest(f"{plan.bundle.identifier}/{end_user}".encode())
     options = Options(
@@ -35,19 +38,7 @@ def options_of(
         provider=provider,
         output=output,
         current=0 if for_summary else current,
+        results_are_posted=not (turn.adopted or plan.choices.relayed),
+        adapts=turn.adapts,
     )
-    return options, notices
-
-
-def _tool_choice(plan: Plan, turn: Turn, format: str) -> tuple[str | None, list[Notice]]:
-    choice = plan.choices.tool_choice
-    # A choice that held for a whole turn would force calls for ever. A relayed call has its own.
-    if choice and not plan.choices.relayed and any(step.reply.calls for step in turn.steps):
-        choice = "auto"
-    if choice is None:
-        return None, []
-    names = [tool.name for tool in plan.tools if tool.native is None or tool.format == format]
-    if choice in FREE_CHOICES or choice in names or (choice == "required" and names):
-        return choice if names else None, []
-    detail = f"tool_choice '{choice}' is left out, because no such tool is sent in this turn."
-    return None, [Notice("setting_dropped", detail)]
+    return options, []

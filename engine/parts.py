@@ -68,7 +68,7 @@ class UserText:
 
 @dataclass(frozen=True)
 class File:
-    """A file's content: `data` is its text, or base64. An image may have a `url` instead."""
+    """A file's content: `data` is its text, or base64. An image or a PDF may have a `url`."""
 
     kind: Literal["text", "image", "pdf"]
     name: str
@@ -79,6 +79,7 @@ class File:
     height: int = 0
     pages: int = 0
     detail: str = ""  # OpenAI's resolution hint
+    id: str = ""  # of a file that is stored at OpenAI, in place of its content
 
     @property
     def address(self) -> str:
@@ -150,8 +151,8 @@ class Native:
     has_reasoning: bool = False
     reasoning_tokens: int = 0
     other_tokens: int = 0  # of what is neither text, call nor reasoning: server tools
+    adopted: bool = False  # read from `messages`, and so bound to no prefix that is known
     prefix: str = ""  # the digest of what preceded it, to which its reasoning is bound
-    cut: int = 0  # of the request that produced it
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,31 @@
 """Content as OpenAI's chat API writes it: a string, or a list of parts."""
 
-import binascii
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field
 
-from composition import files
+from composition.schemas import blocks
 from engine import jsontext, limits
 from engine.inputs import Content, ToolResult
 from engine.parts import File
-from engine.problems import Problem
 from foundation.schemas import Schema
 
-_IMAGE_TYPES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp"}
+_MCP_RESULT_KEYS = frozenset(
+    {
+        *("content", "isError", "is_error", "structuredContent", "structured_content"),
+        *("_meta", "meta", "resultType", "result_type", "type", "tool_use_id"),
+    }
+)
 
 
-class Cacheable(Schema):
+class Foreign(Schema):
+    """Somebody else's shape, in which an unknown key is no error."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Cacheable(Foreign):
     cache_control: dict[str, Any] | None = Field(
         default=None, description="Ignored: Facetry places the cache markers."
     )
@@ -28,9 +36,9 @@ class TextPart(Cacheable):
     text: str
 
 
-class ImageUrl(Schema):
+class ImageUrl(Foreign):
     url: str = Field(description="A `data:` URL, or an address that the provider fetches.")
-    detail: Literal["auto", "low", "high"] | None = None
+    detail: Literal["auto", "low", "high", "original"] | None = None
 
 
 class ImagePart(Cacheable):
@@ -38,9 +46,10 @@ class ImagePart(Cacheable):
     image_url: ImageUrl
 
 
-class FileData(Schema):
-    filename: str = Field(default="file", min_length=1, max_length=255)
-    file_data: str = Field(description="A `data:` URL, or base64.")
+class FileData(Foreign):
+    filename: Annotated[str, Field(min_length=1, max_length=255)] | None = "file"
+    file_data: str | None = Field(default=None, description="A `data:` URL, base64 or a PDF's URL.")
+    file_id: str | None = Field(default=None, description="Of a file that is stored at OpenAI.")
 
 
 class FilePart(Cacheable):
@@ -57,32 +66,67 @@ class AudioPart(Cacheable):
 
 ContentPart = Annotated[TextPart | ImagePart | FilePart | AudioPart, Field(discriminator="type")]
 ContentField = str | Annotated[list[ContentPart], Field(max_length=limits.CONTENT_PARTS)]
-_CONTENT: TypeAdapter[ContentField] = TypeAdapter(ContentField)
 
 
 def content_value(content: ContentField, pointer: str) -> Content:
+    """The current input, in which what cannot be used is an error."""
     if isinstance(content, str):
         return content
-    pieces = []
-    for index, part in enumerate(content):
-        try:
-            pieces.append(_piece(part))
-        except Problem as problem:
-            raise Problem.at(f"{pointer}/{index}", problem.detail, problem.code) from None
-    return tuple(pieces)
-
-
-def any_content(value: Any, pointer: str) -> Content:
-    """Text and content parts as such. Any other JSON is a tool's own data, and becomes text."""
-    try:
-        content = _CONTENT.validate_python(value)
-    except ValidationError:
-        content = []
-    return jsontext.as_text(value) if content == [] else content_value(content, pointer)
+    read = blocks.read([part.model_dump() for part in content], pointer)
+    if read.fault:
+        raise read.fault
+    return read.pieces
 
 
 def result_value(id: str, value: Any, is_error: bool, pointer: str) -> ToolResult:
-    return ToolResult(id, any_content(value, pointer), is_error)
+    """A result that is being posted. What is wrong in one of OpenAI's parts can still be mended."""
+    content, failed, read = result_content(value, pointer)
+    if read and read.fault and isinstance(value, list) and all(map(blocks.is_openai_part, value)):
+        raise read.fault
+    return ToolResult(id, content, is_error or failed, read.notices if read else ())
+
+
+def result_content(value: Any, pointer: str) -> tuple[Content, bool, blocks.Read | None]:
+    """Text, content blocks or a whole MCP result as such, and whether that reports a failure.
+
+    Any other JSON is a tool's own data, and becomes text.
+    """
+    if isinstance(value, str):
+        return value, False, None
+    if _is_whole_result(value):
+        failed = value.get("isError") is True or value.get("is_error") is True
+        given = value["content"]
+        if isinstance(given, str):
+            return given, failed, None
+        read = blocks.read(given, f"{pointer}/content", as_data=True)
+        # MCP asks that the text say the same as the structured content, where there is any text.
+        structured = value.get("structuredContent", value.get("structured_content"))
+        has_text = any(isinstance(piece, str) for piece in read.pieces)
+        more = () if structured is None or has_text else (jsontext.as_text(structured),)
+        return (*read.pieces, *more) or "", failed, read
+    listed = [value] if blocks.is_binary(value) else value
+    if listed and _are_blocks(listed):
+        read = blocks.read(listed, pointer, as_data=True)
+        return read.pieces, False, read
+    return jsontext.as_text(value), False, None
+
+
+def _are_blocks(value: Any) -> bool:
+    """Base64 must never become text, so one file among other values is enough."""
+    if not isinstance(value, list) or len(value) > limits.CONTENT_PARTS:
+        return False
+    return all(map(blocks.is_block, value)) or any(map(blocks.is_binary, value))
+
+
+def _is_whole_result(value: Any) -> bool:
+    if not (isinstance(value, dict) and "content" in value and value.keys() <= _MCP_RESULT_KEYS):
+        return False
+    content = value["content"]
+    if value.get("type", "tool_result") != "tool_result":
+        return False
+    if not isinstance(content, list):
+        return isinstance(content, str) and "type" in value
+    return _are_blocks(content) and bool(content or value.keys() - {"content", "meta"})
 
 
 def content_json(content: Content | None) -> str | list[dict[str, Any]] | None:
@@ -92,49 +136,15 @@ def content_json(content: Content | None) -> str | list[dict[str, Any]] | None:
     return [_part_json(piece) for piece in content]
 
 
-def _piece(part: TextPart | ImagePart | FilePart | AudioPart) -> str | File:
-    if isinstance(part, TextPart):
-        return part.text
-    if isinstance(part, AudioPart):
-        raise Problem("unsupported_content", "Audio is not supported. Send text, images or PDFs.")
-    if isinstance(part, FilePart):
-        return _inline(part.file.filename, part.file.file_data)
-    url, detail = part.image_url.url, part.image_url.detail or ""
-    if not url.startswith("data:"):
-        return _linked(url, detail)
-    image = _inline("image", url, detail)
-    if image.kind != "image":
-        raise Problem("unsupported_content", "This is not a PNG, JPEG, GIF or WebP image.")
-    return image
-
-
-def _inline(name: str, encoded: str, detail: str = "") -> File:
-    try:
-        data = b64decode("".join(encoded.rpartition(",")[2].split()), validate=True)
-    except (binascii.Error, ValueError):
-        raise Problem("invalid", "The data is not valid base64.") from None
-    inspected = files.inspect(name, data)
-    return files.value_of(name, inspected, inspected.data, detail=detail)
-
-
-def _linked(url: str, detail: str) -> File:
-    """Facetry never fetches the address, so only its ending tells the type."""
-    try:
-        address = urlsplit(url)
-    except ValueError:
-        address = None
-    if not (address and address.scheme in ("http", "https") and address.netloc):
-        raise Problem("invalid", "An image's URL must start with data:, https:// or http://.")
-    subtype = _IMAGE_TYPES.get(address.path.rpartition(".")[2].lower())
-    return File("image", "image", f"image/{subtype}" if subtype else "", url=url, detail=detail)
-
-
 def _part_json(piece: str | File) -> dict[str, Any]:
     if isinstance(piece, str):
         return {"type": "text", "text": piece}
     if piece.kind == "image":
         detail = {"detail": piece.detail} if piece.detail else {}
         return {"type": "image_url", "image_url": {"url": piece.address, **detail}}
+    if piece.id or piece.url:
+        given = {"file_id": piece.id} if piece.id else {"file_data": piece.url}
+        return {"type": "file", "file": {"filename": piece.name, **given}}
     data = b64encode(piece.data.encode()).decode() if piece.kind == "text" else piece.data
     file = {"filename": piece.name, "file_data": f"data:{piece.media_type};base64,{data}"}
     return {"type": "file", "file": file}

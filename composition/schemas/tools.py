@@ -1,60 +1,118 @@
-"""Tool declarations, in the one form that every provider accepts."""
+"""Tool declarations in OpenAI's, Anthropic's and MCP's shapes, and vendors' own tools."""
 
-import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
+from composition.schemas import blocks
 from composition.schemas.content import Cacheable
+from engine import jsontext
 from engine.choices import Tool
-from engine.problems import Problem
+from engine.formats.names import FormatName
+from engine.problems import Problem, pointer_to
+from engine.schema_keywords import mended, types_of
+from engine.schema_references import References
 
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+NAME_LENGTH = 512
+
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+# Keys that speak to a client or to one provider's server. No model would have read them.
+_HARMLESS = blocks.BOOKKEEPING | {
+    *("title", "icons", "outputSchema", "output_schema", "execution", "tags", "securitySchemes"),
+    *("eager_input_streaming", "defer_loading", "allowed_callers"),
+}
 
 
 class Function(Cacheable):
     name: str | None = Field(
         default=None,
-        description="Up to 64 letters, digits, `_` and `-`, starting with a letter or `_`.",
+        max_length=NAME_LENGTH,
+        description="Any name. One that providers refuse is mapped, and mapped back in replies.",
     )
     description: str | None = None
     parameters: dict[str, Any] | None = Field(default=None, description="A JSON Schema object.")
+    input_schema: dict[str, Any] | None = Field(default=None, description="As `parameters`.")
+    inputSchema: dict[str, Any] | None = Field(default=None, description="As `parameters`.")
     strict: bool | None = None
 
 
 class ToolField(Function):
-    """Either the function's own fields, or OpenAI's wrapped form with `function`."""
+    """A function's own fields, OpenAI's form with `function`, or `format` and `native`."""
 
-    type: Literal["function"] = "function"
+    type: str | None = "function"
     function: Function | None = None
+    format: FormatName | None = Field(default=None, description="The one that takes `native`.")
+    native: dict[str, Any] | None = Field(
+        default=None, description="A vendor's own tool, such as web search, as its API has it."
+    )
 
 
 def tool_values(tools: Sequence[ToolField]) -> tuple[Tool, ...]:
-    values: dict[str, Tool] = {}
+    values, names = [], set()
     for index, tool in enumerate(tools):
-        function, at = tool.function or tool, f"/tools/{index}"
-        if tool.function:
-            if tool.name or tool.description or tool.parameters:
-                raise Problem.at(at, "Describe a tool either inside `function` or without it.")
-            at += "/function"
-        if not (function.name and _NAME.fullmatch(function.name)):
-            detail = "A tool needs a name of up to 64 letters, digits, `_` and `-`"
-            raise Problem.at(f"{at}/name", f"{detail} that starts with a letter or `_`.")
-        if function.name in values:
-            raise Problem.at(f"{at}/name", f"Two tools have the name '{function.name}'.")
-        parameters = _object_schema(function.parameters, f"{at}/parameters")
-        values[function.name] = Tool(
-            function.name, function.description or "", parameters, bool(function.strict)
-        )
-    return tuple(values.values())
+        at = f"/tools/{index}"
+        if tool.native is not None or tool.format:
+            values.append(_native(tool, at))
+        elif not (tool.function or tool.type in (None, "function") or _has_schema_and_name(tool)):
+            declared = tool.model_dump(exclude_unset=True, exclude_none=True)
+            values.append(Tool(_name_of(declared), "", {}, native=declared))
+        else:
+            values.append(function := _function(tool, at))
+            if function.name in names:
+                at += "/function/name" if tool.function else "/name"
+                raise Problem.at(at, f"Two tools have the name '{function.name}'.")
+            names.add(function.name)
+    return tuple(values)
+
+
+def _has_schema_and_name(tool: ToolField) -> bool:
+    return bool(tool.name) and any(getattr(tool, key) is not None for key in _SCHEMA_KEYS)
+
+
+def _native(tool: ToolField, at: str) -> Tool:
+    """These two fields are Facetry's own, so nothing else may stand beside them."""
+    given = tool.model_dump(exclude_unset=True, exclude_none=True)
+    if other := next((key for key in given if key not in ("format", "native")), None):
+        raise Problem.at(at + pointer_to(other), "Beside `native` there is only `format`.")
+    if not (tool.format and tool.native):
+        missing = "native" if tool.format else "format"
+        raise Problem.at(f"{at}/{missing}", "A vendor's own tool needs `format` and `native`.")
+    return Tool(_name_of(tool.native), "", {}, native=tool.native, format=tool.format)
+
+
+def _name_of(native: dict[str, Any]) -> str:
+    """The name by which facets and `tool_choice` know it. Gemini's is the tool's only key."""
+    return str(native.get("name") or native.get("type") or next(iter(native)))[:NAME_LENGTH]
+
+
+def _function(tool: ToolField, at: str) -> Tool:
+    function = tool.function or tool
+    if tool.function:
+        if tool.name not in (None, "", function.name) or tool.description or tool.parameters:
+            raise Problem.at(at, "Describe a tool either inside `function` or without it.")
+        at += "/function"
+    if not (function.name and function.name.strip()):
+        raise Problem.at(f"{at}/name", "A tool needs a name.")
+    key = next((key for key in _SCHEMA_KEYS if getattr(function, key)), "parameters")
+    parameters = _object_schema(getattr(function, key), f"{at}/{key}")
+    extra = {**(tool.model_extra or {}), **(function.model_extra or {})}
+    return Tool(
+        function.name,
+        function.description or "",
+        parameters,
+        bool(function.strict or tool.strict),
+        ignored=tuple(blocks.unread(extra, _HARMLESS)) if extra else (),
+    )
 
 
 def _object_schema(schema: dict[str, Any] | None, pointer: str) -> dict[str, Any]:
     if not schema:
         return {"type": "object", "properties": {}}
-    if "type" not in schema:
-        return {"type": "object", **schema}
-    if schema["type"] != "object":
+    if schema.get("type") is None:
+        schema = {"type": "object"} | {key: v for key, v in schema.items() if key != "type"}
+    if schema["type"] != "object" and "object" not in types_of(mended(schema)[0]):
         raise Problem.at(f"{pointer}/type", "A tool's parameters must have the type 'object'.")
+    if b'"$ref"' in jsontext.dumps(schema):
+        References(schema).check(pointer)
     return schema

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, NamedTuple, NoReturn, assert_never
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine import jsontext, limits, resolve
-from engine.blocks import join
+from engine.blocks import block, join
 from engine.choices import Action
 from engine.formats.base import split
 from engine.inputs import Step
-from engine.parts import IMPORTED_FACET, REQUEST, Call, Media, Part, UserText
+from engine.parts import IMPORTED_FACET, REQUEST, Call, Media, Part, UserText, omission
 from engine.problems import Problem
 from engine.sentinels import inside_reminder
 from engine.transcript import Transcript
@@ -50,10 +50,36 @@ class ToolEntry(_Entry):
     status: str | None = None
 
 
+class AttachmentEntry(_Entry):
+    """A file that the other software keeps. A note stands in its place."""
+
+    content_type: Literal["text_file_pointer", "image_file_pointer", "image"]
+
+
+class TaskResultEntry(_Entry):
+    content_type: Literal["task_result"]
+    summary: str
+
+
+class BookkeepingEntry(_Entry):
+    """Left out: these tell of the other software's own steps, or held for one request."""
+
+    content_type: Literal[
+        "tool_approval_request", "tool_approval", "tool_rejection", "delegation_preamble_marker"
+    ]
+
+
 class SnapshotMessage(_Entry):
     role: Literal["system", "user", "assistant", "tool"]
     content: Annotated[
-        TextEntry | ReasoningEntry | MarkerEntry | ToolEntry, Field(discriminator="content_type")
+        TextEntry
+        | ReasoningEntry
+        | MarkerEntry
+        | ToolEntry
+        | AttachmentEntry
+        | TaskResultEntry
+        | BookkeepingEntry,
+        Field(discriminator="content_type"),
     ]
 
 
@@ -81,6 +107,7 @@ class _Reader:
         self.transcript = Transcript()
         self.baseline: list[str] = []
         self.has_input = False
+        self.has_only_files = False  # whether the input under way still lacks its text
 
     def add(self, message: SnapshotMessage, pointer: str) -> None:
         match entry := message.content:
@@ -90,7 +117,11 @@ class _Reader:
                 self.transcript.action(Action(entry.facet_id, as_texts(entry.args or {})))
             case ToolEntry():
                 self.tool_use(message.role, entry, pointer)
-            case ReasoningEntry():
+            case AttachmentEntry():
+                self.attachment(message.role, entry)
+            case TaskResultEntry():
+                self.text("user", block("Task result", entry.summary), pointer)
+            case ReasoningEntry() | BookkeepingEntry():
                 pass
             case _:
                 assert_never(entry)
@@ -109,18 +140,27 @@ class _Reader:
         elif role == "system":
             self.transcript.system(text)
         else:
-            self.has_input = True
-            self.transcript.user(text)
+            (self.transcript.more_input if self.has_only_files else self.transcript.user)(text)
+            self.has_input, self.has_only_files = True, False
+
+    def attachment(self, role: str, entry: AttachmentEntry) -> None:
+        what = "a file" if entry.content_type == "text_file_pointer" else "an image"
+        note, notice = omission(what, "The snapshot does not hold it.")
+        if role == "assistant":
+            self.transcript.text(note)
+        else:
+            self.has_only_files |= self.transcript.more_input(note)
+        self.transcript.notice(notice)
 
     def tool_use(self, role: str, entry: ToolEntry, pointer: str) -> None:
         if role not in ("assistant", "tool"):
             raise Problem.at(f"{pointer}/role", "A 'tool_use' has the role 'assistant' or 'tool'.")
-        if role == "assistant" or self.transcript.awaits(entry.tool_call_id) is None:
+        if role == "assistant" or not self.transcript.awaits(entry.tool_call_id):
             call = Call(entry.tool_call_id, entry.tool_name, _as_text(entry.input) or "{}")
             self.transcript.call(call, pointer)
         if role == "tool":
             is_error = entry.status == "error"
-            self.transcript.result(entry.tool_call_id, _as_text(entry.output), is_error, pointer)
+            self.transcript.result(entry.tool_call_id, _as_text(entry.output), is_error)
 
 
 def _as_text(value: Any) -> str:

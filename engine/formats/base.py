@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
@@ -12,6 +12,7 @@ from engine.fit import Limits
 from engine.formats.deltas import Accumulator
 from engine.formats.reading import Json as Json
 from engine.formats.reading import Node
+from engine.formats.tool_names import ToolNames
 from engine.model_settings import Settings
 from engine.parts import Call, Media, Native, Notice, Part, Reply, Result, SystemText, UserText
 from engine.problems import Problem
@@ -38,6 +39,14 @@ class Options:
     provider: str = ""  # a fallback's, to which reasoning is then bound too
     output: Output = field(default_factory=Output)
     current: int = 0  # how many of the last parts belong to the turn under way
+    # Whether the newest results are being posted, so that refusing one leaves the caller a choice.
+    results_are_posted: bool = False
+    adapts: bool = True  # false for a turn that was stored before schemas were adapted
+
+    @property
+    def rules(self) -> str:
+        """The model whose rules apply."""
+        return self.base_model or self.model
 
 
 class Written(NamedTuple):
@@ -69,6 +78,7 @@ class Wire:
 
     format: str
     head: Any  # the system text and the tools
+    names: ToolNames
     items: list[Any] = field(default_factory=list)
     replayed: list[Reply] = field(default_factory=list)
 
@@ -110,16 +120,14 @@ def split(parts: Sequence[Part]) -> tuple[list[str], list[Spoken]]:
     return ["\n\n".join(texts) for texts in system], spoken
 
 
-def with_pauses_resumed(parts: Sequence[Spoken]) -> Iterator[Spoken]:
+def with_pauses_resumed(parts: list[Spoken]) -> list[Spoken]:
     """Only Anthropic resumes a paused reply. The others are asked to go on."""
-    paused = None
-    for part in parts:
-        if paused and isinstance(part, Reply):
-            yield UserText("directive", USER_FILLER, paused.source)
-        paused = part if isinstance(part, Reply) and part.finish == "paused" else None
-        yield part
-    if paused:
-        yield UserText("directive", USER_FILLER, paused.source)
+    paused = [i for i, part in enumerate(parts) if type(part) is Reply and part.finish == "paused"]
+    resumed = parts.copy()
+    for index in reversed(paused):
+        if index + 1 == len(parts) or isinstance(parts[index + 1], Reply):
+            resumed.insert(index + 1, UserText("directive", USER_FILLER, parts[index].source))
+    return resumed
 
 
 def is_blank(text: str) -> bool:
@@ -131,14 +139,10 @@ def call_id(call: Call, legal: re.Pattern[str]) -> str:
     return own if legal.fullmatch(own) else "call_" + jsontext.digest(own.encode())[:24]
 
 
-_LEGAL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-
-
-def call_name(call: Call) -> str:
-    """Declared tools have legal names, but a model may invent one that a provider refuses."""
-    if _LEGAL_NAME.fullmatch(call.name):
-        return call.name
-    return ("_" + re.sub(r"[^A-Za-z0-9_-]", "_", call.name))[:64]
+def own_thinking(options: Options) -> object:
+    """The type of thinking that the operator has set, which stands against the effort's."""
+    thinking = options.extra_body.get("thinking")
+    return thinking.get("type") if isinstance(thinking, dict) else None
 
 
 def labelled_error(result: Result) -> str:

@@ -3,128 +3,148 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+from engine import schema_dialects as dialects
+from engine.formats import models
 from engine.model_settings import Settings
 from engine.parts import Notice
+from engine.schema_dialects import Dialect
+
+_MANY = 2**31
 
 
 @dataclass(frozen=True)
 class Quirks:
+    # Settings.
     efforts: str = "none minimal low medium high xhigh max"
     default_effort: str = "none"
     sampling: Literal["always", "never", "without_reasoning"] = "always"
     verbosity: bool = False
-    output_range: tuple[int, int] = (1, 2**31)
-    forces_tools: bool = True
+    output_range: tuple[int, int] = (1, _MANY)
+    stops: int = _MANY
+    seeds: range = range(-(2**63), 2**63)
+    seed_key: str = "seed"
+    controls_parallel_calls: bool = True
+    caches_long: bool = False
+    cache_breakpoints: bool = False
     # How effort is put where it is not simply named: Claude's `thinking` type, Gemini's budget.
     thinking_on: str = ""
     thinking_off: str = ""
     thinking_budget: bool = False
     efforts_that_think: str = ""  # refused while thinking is off
+    # Tools.
+    tools: int = _MANY
+    forces_tools: Literal["always", "never", "without_reasoning", "without_budget"] = "always"
     chat_tools: Literal["always", "without_reasoning", "without_effort"] = "always"
-    images: int = 0
+    needs_description: bool = False
+    mixes_tools: bool = True  # its own tools with the caller's functions
+    # Schemas. None stands for a way that it lacks.
+    tool_dialect: Dialect = dialects.PLAIN
+    output_dialect: Dialect | None = dialects.PLAIN
+    strict_dialect: Dialect | None = None
+    strict_limits: tuple[int, int, int] = (_MANY,) * 3  # tools, optional and union properties
+    json_mode: bool = True
+    json_with_tools: Literal["always", "never", "unforced"] = "always"
+    # Messages.
     short_call_ids: bool = False
-    needs_reasoning_content: bool = False
+    needs_reasoning_content: Literal["never", "with_calls", "always"] = "never"
+    # Which reasoning of a chat from elsewhere it gets: keys of the message, `chunks` or `tags`.
+    adopts: str = "extra_content reasoning_details tags"
     refuses_other_keys: bool = False
     needs_signature: bool = False
+    text_with_calls: bool = True
+    one_call_a_message: bool = False
+    has_tool_role: bool = True
+    # Media.
+    carries: str = "image gif image_url pdf"
+    images: int = 0  # in a request, where that is fewer than the format takes
     media_in_results: bool = False
 
 
-Table = tuple[tuple[str, dict[str, Any]], ...]
-
-_TO_HIGH = "low medium high"
-_TO_XHIGH = "low medium high xhigh"
-_TO_MAX = "low medium high xhigh max"
-_REASONS = {"sampling": "without_reasoning", "default_effort": "medium"}
-_CAN_REASON = {"sampling": "without_reasoning", "efforts": f"none {_TO_XHIGH}"}
-_PLAIN_TOOLS = {"chat_tools": "without_reasoning"}
-
-# In each table, the first row whose pattern is found in the model's name applies.
-_OPENAI: Table = (
-    (r"\b(chat)?gpt-[34]|\bgpt-5-chat", {"efforts": "", "verbosity": False}),
-    (r"(^|/)o[134](-|$)", {**_REASONS, "efforts": _TO_HIGH, "verbosity": False}),
-    (r"\bgpt-5(-|$)", {**_REASONS, "efforts": f"minimal {_TO_HIGH}"}),
-    (r"\bgpt-5\.[123]\b", _CAN_REASON),
-    (r"\bgpt-5\.4\b", {**_CAN_REASON, **_PLAIN_TOOLS}),
-    (r"\bgpt-5\.5\b", {**_CAN_REASON, **_REASONS, "chat_tools": "without_effort"}),
-    (
-        r"\bgpt-(5\.6|6-sol|6-luna|6\.1-terra)\b",
-        {**_REASONS, **_PLAIN_TOOLS, "efforts": f"none {_TO_MAX}"},
+_ON_OPENAI = Quirks(
+    verbosity=True,
+    caches_long=True,
+    tool_dialect=dialects.OPENAI,
+    output_dialect=dialects.OPENAI,
+    strict_dialect=dialects.OPENAI_STRICT,
+)
+_FORMATS: dict[str, tuple[Quirks, tuple[models.Table, ...]]] = {
+    "openai-chat": (
+        replace(_ON_OPENAI, stops=4, tools=128, carries="image gif image_url pdf file_id"),
+        (models.OPENAI, models.OPENAI_OUTPUT, models.OPENAI_STOPS, models.OPENAI_CHAT),
     ),
-    (r"\bgpt-(6-astra|6\.1-sol|6\.[23])\b", {**_REASONS, **_PLAIN_TOOLS, "efforts": _TO_MAX}),
-)
-
-_CLAUDE = {"output_range": (1, 128_000), "thinking_on": "adaptive", "efforts": f"none {_TO_MAX}"}
-_CAN_STOP = {**_CLAUDE, "thinking_off": "disabled", "efforts_that_think": "xhigh max"}
-_ANTHROPIC: Table = (
-    (r"claude-opus-4-5", {"efforts": f"none {_TO_HIGH}", "output_range": (1, 64_000)}),
-    (r"claude-(haiku|sonnet)-4-5", {"efforts": "none", "output_range": (1, 64_000)}),
-    (r"claude-(3|(opus|sonnet)-4(-[012]|@|$))", {"efforts": "none"}),
-    (r"claude-(opus|sonnet)-4-6", {**_CLAUDE, "efforts": f"none {_TO_HIGH} max"}),
-    (r"claude-opus-4-[78]", _CLAUDE),
-    (r"claude-sonnet-5-5", {**_CAN_STOP, "thinking_off": "between_tools", "forces_tools": False}),
-    (
-        r"claude-(opus-5-5|(fable|mythos)-5-[12])\b",
-        {**_CLAUDE, "efforts": _TO_MAX, "forces_tools": False},
+    "openai-compatible": (
+        Quirks(carries="image gif image_url"),
+        (models.COMPATIBLE, models.MISTRAL_MODELS, models.UNFORCED, models.OLLAMA),
     ),
-    (r"claude-(fable|mythos)-5", {**_CLAUDE, "efforts": _TO_MAX}),
-    (r"claude-sonnet-5(?!-\d\b)", {**_CAN_STOP, "efforts_that_think": ""}),
-    (r"claude-(haiku-5-5|opus-5(?!-\d\b))", _CAN_STOP),
-)
-
-_GEMINI_3 = {"needs_signature": True, "media_in_results": True}
-_NEW_GEMINI = {**_GEMINI_3, "sampling": "never", "efforts": _TO_HIGH}
-_GEMINI: Table = (
-    (r"gemini-(1|2\.0)", {"efforts": ""}),
-    (r"gemini-2\.5-pro", {"thinking_budget": True, "efforts": f"minimal {_TO_HIGH}"}),
-    (r"gemini-2\.5", {"thinking_budget": True, "efforts": f"none minimal {_TO_HIGH}"}),
-    (r"gemini-3(\.1)?-pro", {**_GEMINI_3, "efforts": _TO_HIGH}),
-    (r"gemini-3\.6", {**_NEW_GEMINI, "efforts": f"minimal {_TO_HIGH}"}),
-    (r"gemini-4.*(hydrogen|neon)", {**_NEW_GEMINI, "efforts": _TO_XHIGH}),
-    (r"gemini-(3\.[78]|4)", _NEW_GEMINI),
-    (r"gemini-3", {**_GEMINI_3, "efforts": f"minimal {_TO_HIGH}"}),
-)
-
-_COMPATIBLE: Table = (
-    (
-        r"(mis|mix|minis|magis|devs|codes|pix|vox)tral",
-        {"short_call_ids": True, "refuses_other_keys": True, "images": 8},
+    "openai-responses": (
+        replace(_ON_OPENAI, stops=0, seeds=range(0), carries=f"{Quirks.carries} pdf_url file_id"),
+        (models.OPENAI, models.OPENAI_OUTPUT),
     ),
-    (r"deepseek", {"needs_reasoning_content": True}),
-    (r"gemini-[34]", {"needs_signature": True}),
-)
-
-_FORMATS: dict[str, tuple[Quirks, Table]] = {
-    "openai-chat": (Quirks(verbosity=True), _OPENAI),
-    "openai-compatible": (Quirks(), _COMPATIBLE),
-    "openai-responses": (Quirks(verbosity=True, output_range=(16, 2**31)), _OPENAI),
-    "anthropic": (Quirks(efforts=_TO_MAX, sampling="never"), _ANTHROPIC),
-    "gemini": (Quirks(efforts=f"minimal {_TO_XHIGH}"), _GEMINI),
+    "anthropic": (
+        Quirks(
+            efforts=models.TO_MAX,
+            sampling="never",
+            seeds=range(0),
+            caches_long=True,
+            forces_tools="without_budget",
+            output_dialect=dialects.ANTHROPIC_STRICT,
+            strict_dialect=dialects.ANTHROPIC_STRICT,
+            strict_limits=(20, 24, 16),
+            json_mode=False,
+            carries=f"{Quirks.carries} pdf_url",
+        ),
+        (models.ANTHROPIC, models.UNFORCED),
+    ),
+    "gemini": (
+        Quirks(
+            efforts=f"minimal {models.TO_XHIGH}",
+            stops=5,
+            seeds=range(-_MANY, _MANY),
+            controls_parallel_calls=False,
+            tool_dialect=dialects.GEMINI,
+            output_dialect=dialects.GEMINI_OUTPUT,
+            json_with_tools="unforced",
+            carries="image image_url pdf pdf_url",
+        ),
+        (models.GEMINI,),
+    ),
 }
 
 
 @lru_cache(maxsize=256)
 def quirks_of(format: str, model: str) -> Quirks:
-    quirks, table = _FORMATS[format]
-    found = next((row for pattern, row in table if re.search(pattern, model.lower())), {})
-    quirks = replace(quirks, **found)
+    quirks, tables = _FORMATS[format]
+    name = model.lower()
+    if "claude" in name:  # Routers write `claude-sonnet-5.5`, and some `claude-4.5-sonnet`.
+        name = re.sub(r"(?<=\d)\.(?=\d)", "-", name)
+        name = re.sub(r"claude-([4-9](?:-\d)?)-([a-z]+)", r"claude-\2-\1", name)
+    for table in tables:
+        found = next((row for pattern, row in table if re.search(pattern, name)), {})
+        quirks = replace(quirks, **found)
     if format == "openai-chat":
         return replace(quirks, efforts=quirks.efforts.removesuffix(" max"))
+    if format == "openai-responses":
+        quirks = replace(quirks, output_range=(16, quirks.output_range[1]))
     return replace(quirks, chat_tools="always")
 
 
 def negotiate(
     format: str, model: str, asked: Settings, *, with_tools: bool = False
 ) -> tuple[Settings, list[Notice]]:
-    """The settings that can be sent, and a warning for each that cannot."""
+    """The settings that can be sent, and a warning for each that cannot.
+
+    `model` is the one whose rules apply. A setting that asks for what happens anyway just goes.
+    """
     quirks = quirks_of(format, model)
-    settings = asked.copy()
+    settings: dict[str, Any] = dict(asked)
     notices = []
 
     def drop(name: str, reason: str = "") -> None:
-        if (value := settings.pop(name, None)) is not None:  # type: ignore[misc]
-            detail = f"{model} does not take {name}={value} in the format '{format}'{reason}."
+        if (value := settings.pop(name, None)) is not None:
+            setting = f"{name}={str(value)[:200]}"
+            detail = f"{model} does not take {setting} in the format '{format}'{reason}."
             notices.append(Notice("setting_dropped", detail))
 
     if settings.get("reasoning_effort") not in quirks.efforts.split():
@@ -145,4 +165,23 @@ def negotiate(
         if allowed != settings["max_output_tokens"]:
             drop("max_output_tokens", f"; {allowed} is sent instead")
             settings["max_output_tokens"] = allowed
-    return settings, notices
+    if stops := settings.pop("stop", None):
+        # Anthropic refuses a sequence that is only whitespace.
+        taken = [stop for stop in stops if format != "anthropic" or stop.strip()][: quirks.stops]
+        settings["stop"] = stops
+        if taken != stops:
+            drop("stop", f"; {len(taken)} of them are sent" if taken else "")
+            settings |= {"stop": taken} if taken else {}
+    if "seed" in settings and settings["seed"] not in quirks.seeds:
+        drop("seed")
+    if not with_tools or (
+        settings.get("parallel_tool_calls") and not quirks.controls_parallel_calls
+    ):
+        settings.pop("parallel_tool_calls", None)
+    elif not quirks.controls_parallel_calls:
+        drop("parallel_tool_calls")
+    if settings.get("cache_retention") == "short":
+        del settings["cache_retention"]
+    elif not quirks.caches_long:
+        drop("cache_retention")
+    return cast(Settings, settings), notices

@@ -91,8 +91,8 @@ def test_only_system_text_before_the_first_real_input_is_baseline(service):
 
 def test_imported_directives_survive_trimming(service):
     desk(context_window=1000, settings={"max_output_tokens": 100})
-    long = assistant("word " * 1000)
-    chat = adopt(service, BASE, *ZETA, U1, R1, system("Later."), U2, long, facets=["zeta"])
+    long = user("word " * 1000)
+    chat = adopt(service, BASE, *ZETA, U1, R1, system("Later."), long, R2, facets=["zeta"])
     turn = chat.ask("U3")
     assert turn.messages == [BASE, *ZETA, directive("Later."), U3]
     assert turn["report"]["dropped_turns"] == 2
@@ -187,11 +187,41 @@ def test_an_export_joins_an_inputs_texts_and_refuses_an_image(service, chat):
     assert "a.png" in problem["detail"]
 
 
-def test_another_kind_of_content_is_refused_by_name(service):
+def other(role, kind, **fields):
+    return {"role": role, "content": {"content_type": kind, **fields}}
+
+
+@pytest.mark.parametrize("file_first", [False, True])
+def test_a_file_that_the_snapshot_lacks_is_a_note_in_its_inputs_turn(service, file_first):
+    desk()
+    pointer = other("user", "text_file_pointer", file_upload_id="7")
+    chat = adopt(service, *([pointer, U1] if file_first else [U1, pointer]), R1)
+
+    turn = chat.ask("U2")
+
+    said = ["(Left out here: a file.)", "U1"][:: 1 if file_first else -1]
+    assert turn.messages == [user([{"type": "text", "text": text} for text in said]), R1, U2]
+    assert (turn.warnings, len(chat.turns())) == (["content_omitted"], 2)
+
+
+def test_approvals_and_markers_are_left_out_and_a_tasks_result_is_input(service):
+    desk()
+    kinds = ("tool_approval_request", "tool_approval", "tool_rejection")
+    approvals = [other("assistant", kind, tool_call_id="a") for kind in kinds]
+    marker = other("user", "delegation_preamble_marker", expected_output="A list.")
+    delivered = other("user", "task_result", summary="Done.", status="completed")
+    chat = adopt(service, marker, U1, *approvals, R1, delivered, R2)
+
+    turn = chat.ask("U3")
+
+    assert (turn.messages, turn.warnings) == ([U1, R1, user("Task result:\nDone."), R2, U3], [])
+
+
+def test_an_unknown_kind_of_content_is_refused_by_name(service):
     desk()
     with refused("invalid", "/snapshot/messages/1/content/content_type") as problem:
-        adopt(service, U1, {"role": "user", "content": {"content_type": "image_file_pointer"}})
-    assert "image_file_pointer" in problem["detail"]
+        adopt(service, U1, other("user", "hologram"))
+    assert "hologram" in problem["detail"]
 
 
 @pytest.mark.parametrize(
@@ -212,16 +242,16 @@ def test_a_bad_entry_is_pointed_at(service, role, content, pointer):
 
 def test_a_facet_that_went_on_off_and_on_is_on_after_trimming(service):
     desk(context_window=1000, settings={"max_output_tokens": 100})
-    long = assistant("word " * 1000)
-    chat = adopt(service, *ZETA, U1, R1, ZETA_OFF, U2, R2, *ZETA, U3, long, facets=["zeta"])
+    long = user("word " * 1000)
+    chat = adopt(service, *ZETA, U1, R1, ZETA_OFF, U2, R2, *ZETA, long, R2, facets=["zeta"])
     assert chat.ask("U4").messages == [ZETA_OFF, *ZETA, user("U4")]
 
 
 def test_switching_an_imported_facet_off_survives_trimming(service):
     desk(context_window=1000, settings={"max_output_tokens": 100})
     chat = adopt(service, *ZETA, U1, R1, facets=["zeta"])
-    chat.ask("U2", facets=[]).reply("word " * 1000)
-    assert chat.ask("U3").messages == [*ZETA, ZETA_OFF, U3]
+    chat.ask("word " * 1000, facets=[], context_window=9000).reply("R2")
+    assert chat.ask("U3", context_window=None).messages == [*ZETA, ZETA_OFF, U3]
 
 
 def test_a_regeneration_keeps_system_messages_and_drops_facets_directives(service):

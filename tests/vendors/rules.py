@@ -4,7 +4,7 @@ import json
 import re
 from itertools import pairwise
 
-from tests.vendors import signatures
+from tests.vendors import schemas, signatures
 from tests.vendors.shapes import shape_fault
 
 THINKING = ("thinking", "redacted_thinking")
@@ -19,6 +19,8 @@ def check(format, body, model=None):
     """Raises `Refused` unless the provider takes this body. Gemini's model is not in the body."""
     fault = shape_fault(format, body)
     _need(fault is None, f"wrong shape: {fault}")
+    fault = schemas.fault(format, body)
+    _need(fault is None, f"refused schema: {fault}")
     _RULES[format](body, signatures.prefixes(format, body), body.get("model") or model or "")
 
 
@@ -242,6 +244,9 @@ def _gemini(body, digests, model):
     thinking = body.get("generationConfig", {}).get("thinkingConfig", {})
     _need(not {"thinkingLevel", "thinkingBudget"} <= thinking.keys(), "a level and a budget")
     _controls(body, "toolConfig")
+    if "responseMimeType" in body.get("generationConfig", {}):
+        mode = body.get("toolConfig", {}).get("functionCallingConfig", {}).get("mode")
+        _need(mode != "ANY" and not ("-2." in model and "tools" in body), "JSON output with tools")
 
 
 _RULES = {

@@ -25,6 +25,7 @@ def _validator(format):
             node["additionalProperties"] = False
     if format == "openai-compatible":
         _allow_reasoning(schema["$defs"])
+        schema["properties"]["random_seed"] = {"type": "integer"}
     return jsonschema_rs.Draft202012Validator(schema)
 
 

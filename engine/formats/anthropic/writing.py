@@ -7,10 +7,11 @@ from operator import itemgetter
 from typing import assert_never
 
 from engine.choices import Tool
-from engine.formats import base
+from engine.formats import base, drafts
 from engine.formats.anthropic.replies import NAME, SERVER_CALLS, THINKING
 from engine.formats.base import Json, Options, Spoken, Wire, Written
-from engine.formats.quirks import negotiate, quirks_of
+from engine.formats.drafts import Draft
+from engine.formats.landmarks import Landmarks
 from engine.parts import (
     Call,
     File,
@@ -23,65 +24,76 @@ from engine.parts import (
 )
 
 _LEGAL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_CACHED = {"cache_control": {"type": "ephemeral"}}
-_MAX_IMAGE_BASE64 = 10_000_000
-_MAX_IMAGE_PIXELS = 8000
+_MESSAGE_MARKERS = 3  # The fourth is the system text's.
+_LOOKBACK = 19  # A marker also finds an entry that ends up to so many blocks before it.
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
-    texts, spoken = base.split(parts)
-    system: list[Json] = [{"type": "text", "text": text} for text in texts]
-    tools = [_tool(tool) for tool in options.tools]
-    wire = Wire(NAME, [system, tools])
-    breakpoints = _write_blocks(wire, spoken)
+    draft = drafts.draft(NAME, parts, options)
+    system: list[Json] = [{"type": "text", "text": text} for text in draft.system]
+    tools = [*map(_tool, draft.functions), *draft.natives]
+    wire = draft.wire([system, tools])
+    starts = _write_blocks(wire, draft.spoken)
     prefix = wire.digest()
-    for end in breakpoints:
-        _mark(wire.items, end)
-    settings, notices = negotiate(NAME, options.model, options.settings)
-    body: Json = {"model": options.model, "max_tokens": settings["max_output_tokens"]}
+    lifetime = {"ttl": "1h"} if "cache_retention" in draft.settings else {}
+    marker = {"cache_control": {"type": "ephemeral", **lifetime}}
+    for end in _breakpoints(Landmarks.of(draft.spoken, options.current), starts):
+        _mark(wire.items, end, marker)
+    body: Json = {"model": options.model, "max_tokens": draft.settings["max_output_tokens"]}
     if system:
-        body["system"] = [*system[:-1], system[-1] | _CACHED]
+        body["system"] = [*system[:-1], system[-1] | marker]
     body["messages"] = [
         {"role": role, "content": [block for _, block in run]}
         for role, run in groupby(wire.items, itemgetter(0))
     ]
     if tools:
         body["tools"] = tools
-    body |= _tool_choice(options, notices) | _output(
-        options, settings.get("reasoning_effort"), notices
-    )
-    return Written(body, prefix, wire.replayed, notices)
+    if choice := _tool_choice(draft):
+        body["tool_choice"] = choice
+    if "stop" in draft.settings:
+        body["stop_sequences"] = draft.settings["stop"]
+    output = _output(draft)
+    chosen = None if choice == {"type": "auto"} else choice
+    return draft.written(body | output, prefix, wire, chosen, output)
 
 
-def _write_blocks(wire: Wire, spoken: Sequence[Spoken]) -> set[int]:
-    """Writes (role, block) pairs, and returns the lengths at which to mark the cache."""
-    blocks = wire.items
+def _write_blocks(wire: Wire, spoken: Sequence[Spoken]) -> list[int]:
+    """Writes (role, block) pairs, and returns how many come before each part and before the end."""
+    blocks, starts = wire.items, []
     abandoned = _abandoned_server_calls(wire, spoken)
-    before_action = previous_request = 0
     for part in spoken:
+        starts.append(len(blocks))
         match part:
             case UserText():
-                if part.kind == "action":
-                    before_action = len(blocks)
                 blocks.append(("user", {"type": "text", "text": part.text}))
             case Media():
                 blocks.append(("user", _media(part.file)))
             case Reply():
-                previous_request = len(blocks)
                 blocks += [("assistant", block) for block in _reply(wire, part, abandoned)]
             case Result():
                 blocks.append(("user", _result(part)))
             case _:
                 assert_never(part)
-    # A marker looks back only 20 blocks, so the end of the previous request gets one too.
-    return {before_action, previous_request, len(blocks)}
+    return [*starts, len(blocks)]
 
 
-def _mark(blocks: list[tuple[str, Json]], end: int) -> None:
+def _breakpoints(marks: Landmarks, starts: Sequence[int]) -> list[int]:
+    """The end and what the next turn repeats are written. The others find what was written."""
+    examples, previous_input, previous_request, lasting = (starts[place] for place in marks)
+    wanted = [starts[-1], lasting]
+    # The previous turn's entry may end before its input, where its action stood.
+    is_far = previous_input and previous_request - previous_input > _LOOKBACK - 4
+    if not (is_far and lasting and 0 <= lasting - previous_request <= _LOOKBACK):
+        wanted.append(previous_request)
+    wanted += [previous_input if is_far else 0, examples]
+    return [end for end in dict.fromkeys(wanted) if end][:_MESSAGE_MARKERS]
+
+
+def _mark(blocks: list[tuple[str, Json]], end: int, marker: Json) -> None:
     for index in reversed(range(end)):
         role, block = blocks[index]
         if block["type"] not in THINKING:
-            blocks[index] = (role, block | _CACHED)
+            blocks[index] = (role, block | marker)
             return
 
 
@@ -105,13 +117,13 @@ def _reply(wire: Wire, reply: Reply, abandoned: set[str]) -> list[Json]:
     native = wire.native(reply)
     if native is None:
         texts = [] if base.is_blank(reply.text) else [{"type": "text", "text": reply.text}]
-        return texts + [_call(call) for call in reply.calls]
+        return texts + [_call(wire, call) for call in reply.calls]
     thinks = native.has_reasoning and not _follows_thinking(wire) and wire.admits_reasoning(reply)
     calls = iter(reply.calls)
     blocks = []
     for block in native.items:
         if block["type"] == "tool_use":
-            blocks.append(block | _call(next(calls)))
+            blocks.append(block | _call(wire, next(calls)))
         elif block["type"] in THINKING:
             blocks += [block] if thinks else []
         elif _server_call_id(block) not in abandoned:
@@ -136,8 +148,8 @@ def _follows_thinking(wire: Wire) -> bool:
     return False
 
 
-def _call(call: Call) -> Json:
-    id, name = base.call_id(call, _LEGAL_ID), base.call_name(call)
+def _call(wire: Wire, call: Call) -> Json:
+    id, name = base.call_id(call, _LEGAL_ID), wire.names.sent(call.name)
     return {"type": "tool_use", "id": id, "name": name, "input": call.parsed or {}}
 
 
@@ -155,13 +167,11 @@ def _result(result: Result) -> Json:
 
 
 def _media(file: File) -> Json:
-    if file.url:
-        return {"type": "image", "source": {"type": "url", "url": file.url}}
     source = {"type": "base64", "media_type": file.media_type, "data": file.data}
+    if file.url:
+        source = {"type": "url", "url": file.url}
     if file.kind == "pdf":
         return {"type": "document", "source": source, "title": file.name}
-    if len(file.data) > _MAX_IMAGE_BASE64 or max(file.width, file.height) > _MAX_IMAGE_PIXELS:
-        base.refuse(NAME, f"the image '{file.name}': the limits are 7.5 MB and 8000 pixels a side")
     return {"type": "image", "source": source}
 
 
@@ -171,40 +181,30 @@ def _tool(tool: Tool) -> Json:
     return {"name": tool.name, **description, "input_schema": tool.parameters, **strict}
 
 
-def _tool_choice(options: Options, notices: list[Notice]) -> Json:
-    choice = options.tool_choice
-    if choice is None:
-        return {}
-    if choice in base.FREE_CHOICES:
-        return {"tool_choice": {"type": choice}}
-    if _own_thinking(options) == "enabled" or not quirks_of(NAME, options.model).forces_tools:
-        detail = f"{options.model} cannot be forced to call a tool, so tool_choice is left out."
-        notices.append(Notice("setting_dropped", detail))
-        return {}
-    forced = {"type": "any"} if choice == "required" else {"type": "tool", "name": choice}
-    return {"tool_choice": forced}
+def _tool_choice(draft: Draft) -> Json | None:
+    choice = draft.choice
+    if choice == "none":
+        return {"type": "none"}
+    is_serial = draft.settings.get("parallel_tool_calls") is False
+    serial = {"disable_parallel_tool_use": True} if is_serial else {}
+    if choice is None or choice == "auto":
+        return {"type": "auto", **serial} if choice or serial else None
+    return ({"type": "any"} if choice == "required" else {"type": "tool", "name": choice}) | serial
 
 
-def _own_thinking(options: Options) -> object:
-    """The type of thinking that the operator has set, which stands against the effort's."""
-    thinking = options.extra_body.get("thinking")
-    return thinking.get("type") if isinstance(thinking, dict) else None
-
-
-def _output(options: Options, effort: str | None, notices: list[Notice]) -> Json:
-    quirks = quirks_of(NAME, options.model)
-    if (
-        effort in quirks.efforts_that_think.split()
-        and _own_thinking(options) == quirks.thinking_off
-    ):
-        detail = f"{options.model} does not take reasoning_effort={effort} with thinking off."
-        notices.append(Notice("setting_dropped", detail))
+def _output(draft: Draft) -> Json:
+    quirks, options = draft.quirks, draft.options
+    effort = draft.settings.get("reasoning_effort")
+    is_off = base.own_thinking(options) == quirks.thinking_off
+    if is_off and effort in quirks.efforts_that_think.split():
+        detail = f"{options.rules} does not take reasoning_effort={effort} with thinking off."
+        draft.notices.append(Notice("setting_dropped", detail))
         effort = None
     body: Json = {}
     config: Json = {"effort": effort} if effort and effort != "none" else {}
     thinking = quirks.thinking_off if effort == "none" else quirks.thinking_on
     if effort and thinking and "thinking" not in options.extra_body:
         body["thinking"] = {"type": thinking}
-    if options.output_schema is not None:
-        config["format"] = {"type": "json_schema", "schema": options.output_schema}
+    if draft.output.schema is not None:
+        config["format"] = {"type": "json_schema", "schema": draft.output.schema}
     return body | {"output_config": config} if config else body

@@ -2,51 +2,56 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import assert_never
 
 from engine import jsontext
 from engine.blocks import join
-from engine.formats import base
+from engine.formats import base, drafts
 from engine.formats.base import Json, Options, Spoken, Wire, Written
 from engine.formats.chat import shapes
 from engine.formats.chat.replies import COMPATIBLE as NAME
+from engine.formats.chat.replies import readable_reasoning
 from engine.formats.gemini.writing import PLACEHOLDER_SIGNATURE
-from engine.formats.quirks import Quirks, negotiate, quirks_of
-from engine.parts import Call, Media, Part, Reply, Result, UserText
+from engine.formats.quirks import Quirks
+from engine.formats.reading import Node
+from engine.parts import Call, Media, Native, Notice, Part, Reply, Result, UserText
 from engine.sentinels import escape_together
 
+_TEXT_LEFT_OUT = Notice(
+    "content_omitted", "This model takes text or calls in a reply, so the text of some is left out."
+)
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
-    system, spoken = base.split(parts)
-    tools = [shapes.tool(tool, strict=False) for tool in options.tools]
-    opening = [{"role": "system", "content": join(system)}] if system else []
+    draft = drafts.draft(NAME, parts, options)
+    tools = shapes.tools(draft)
+    opening = [{"role": "system", "content": join(draft.system)}] if draft.system else []
     # Another model may mean another server, which refuses this one's way of writing reasoning.
-    wire = Wire(NAME, [options.model, tools], opening)
-    writer = _Writer(wire, quirks_of(NAME, options.model))
-    for part in base.with_pauses_resumed(spoken):
+    wire = draft.wire([options.model, tools], opening)
+    writer = _Writer(wire, draft.quirks, draft.notices)
+    for part in draft.spoken:
         writer.add(part)
     writer.end_user_message()
-    settings, notices = negotiate(NAME, options.model, options.settings)
+    settings = {draft.quirks.seed_key if k == "seed" else k: v for k, v in draft.settings.items()}
     body = {
         "model": options.model,
         "messages": wire.items,
-        **shapes.controls(tools, options),
+        **shapes.controls(tools, draft),
         "max_tokens": settings.pop("max_output_tokens"),
         **settings,
     }
-    return Written(body, wire.digest(), wire.replayed, notices)
+    return draft.written(body, wire.digest(), wire)
 
 
 class _Writer:
-    def __init__(self, wire: Wire, quirks: Quirks) -> None:
-        self.wire = wire
-        self.quirks = quirks
+    def __init__(self, wire: Wire, quirks: Quirks, notices: list[Notice]) -> None:
+        self.wire, self.quirks, self.notices = wire, quirks, notices
         self.said: list[UserText | Media] = []  # the user message under way
         self.ids: dict[str, str] = {}  # of the latest reply's calls, as they were written
+        self.postponed: list[Json] = []  # its calls that each wait for the result before them
+        self.last_reply, self.last_text = Reply(), ""
 
     @property
     def last_role(self) -> str:
@@ -60,45 +65,94 @@ class _Writer:
                 self.end_user_message()
                 self.add_reply(part)
             case Result():
-                id, text = self.ids[part.call.id], base.labelled_error(part)
-                self.wire.items.append({"role": "tool", "tool_call_id": id, "content": text})
-                self.said += part.media
+                self.add_result(part)
             case _:
                 assert_never(part)
+
+    def add_result(self, result: Result) -> None:
+        text = base.labelled_error(result)
+        if self.quirks.has_tool_role:
+            id = self.ids[result.call.id]
+            self.wire.items.append({"role": "tool", "tool_call_id": id, "content": text})
+        else:
+            label = f"Result of {self.wire.names.sent(result.call.name)}:"
+            self.said.append(UserText("task_result", f"{label}\n{text}", result.source))
+        self.said += result.media
+        if self.postponed:
+            self.add_assistant({"content": None, "tool_calls": [self.postponed.pop(0)]})
+
+    def add_assistant(self, fields: Json, had_reasoning_content: bool = False) -> None:
+        needs = self.quirks.needs_reasoning_content
+        if needs == "always" or (
+            "tool_calls" in fields and (needs != "never" or had_reasoning_content)
+        ):
+            fields.setdefault("reasoning_content", "")
+        self.wire.items.append({"role": "assistant", **fields})
 
     def end_user_message(self) -> None:
         if not self.said:
             return
         if self.last_role in ("user", "tool"):
-            self.wire.items.append({"role": "assistant", "content": base.ASSISTANT_FILLER})
+            self.add_assistant({"content": base.ASSISTANT_FILLER})
         self.wire.items.append({"role": "user", "content": _user_content(self.said)})
         self.said = []
 
     def add_reply(self, reply: Reply) -> None:
-        if base.is_blank(reply.text) and not reply.calls:
+        text = "" if base.is_blank(reply.text) else reply.text
+        if not text and not reply.calls:
             return
+        native = self.wire.native(reply)
         if self.last_role == "system":
             self.wire.items.append({"role": "user", "content": base.USER_FILLER})
         elif self.last_role == "assistant":
-            # Only an adopted chat has two replies in a row, and those have no reasoning.
-            earlier = self.wire.items.pop()["content"]
-            reply = replace(reply, text=join([earlier, reply.text]), native=None)
-        native = self.wire.native(reply)
-        kept, *signatures = native.items if native and native.items else ({},)
-        admitted = self.wire.admits_reasoning(reply)
-        if self.quirks.refuses_other_keys and not admitted:
-            kept, signatures = {}, []
-        message: Json = {"role": "assistant"}
-        message["content"] = None if base.is_blank(reply.text) else reply.text
-        if admitted:
-            message |= kept
+            # Two replies in a row become one message, which keeps at most the second's reasoning.
+            self.wire.items.pop()
+            if self.wire.replayed and self.wire.replayed[-1] is self.last_reply:
+                self.wire.replayed.pop()
+            text = join([self.last_text, text])
+            native = (
+                native if native and native.adopted and "content" not in native.items[0] else None
+            )
+        self.last_reply, self.last_text = reply, text
+        kept, signatures, admitted = self.reasoning(reply, native)
+        message: Json = {"content": text or None} | (kept if admitted else {})
         if reply.calls:
-            self.ids = {call.id: self.call_id(call, native is not None) for call in reply.calls}
-            calls = [shapes.call(c, self.ids[c.id], shapes.valid_arguments(c)) for c in reply.calls]
-            message["tool_calls"] = self.signed(calls, signatures, admitted)
-            if self.quirks.needs_reasoning_content or "reasoning_content" in kept:
-                message.setdefault("reasoning_content", "")
-        self.wire.items.append(message)
+            is_own = native is not None and (admitted or not native.adopted)
+            message = self.with_calls(message, reply, is_own)
+        if "tool_calls" in message:
+            message["tool_calls"] = self.signed(message["tool_calls"], signatures, admitted)
+            if self.quirks.one_call_a_message:
+                message["tool_calls"][1:], self.postponed = [], message["tool_calls"][1:]
+        self.add_assistant(message, "reasoning_content" in kept)
+
+    def reasoning(self, reply: Reply, native: Native | None) -> tuple[Json, list[Json], bool]:
+        """The message's reasoning fields, each call's, and whether they are sent."""
+        if native is None or not native.items:
+            return {}, [], False
+        if native.adopted:
+            kept, signatures = _adopted(native, self.quirks.adopts.split())
+            admitted = native.has_reasoning and bool(kept or any(signatures))
+            self.wire.replayed += [reply] if admitted else []
+            return kept, signatures, admitted
+        kept, *signatures = native.items
+        admitted = self.wire.admits_reasoning(reply)
+        if admitted or not self.quirks.refuses_other_keys:
+            return kept, signatures, admitted
+        return {}, [], False
+
+    def with_calls(self, message: Json, reply: Reply, is_own: bool) -> Json:
+        self.ids = {call.id: self.call_id(call, is_own) for call in reply.calls}
+        names = [self.wire.names.sent(call.name) for call in reply.calls]
+        pairs = list(zip(reply.calls, names, strict=True))
+        if not self.quirks.has_tool_role:
+            calls = (jsontext.as_text({"name": n, "arguments": c.parsed or {}}) for c, n in pairs)
+            return {"content": join([self.last_text, *calls])}
+        if message["content"] and not self.quirks.text_with_calls:
+            message["content"] = None
+            if _TEXT_LEFT_OUT not in self.notices:
+                self.notices.append(_TEXT_LEFT_OUT)
+        written = [shapes.call(self.ids[c.id], n, shapes.valid_arguments(c)) for c, n in pairs]
+        return message | {"tool_calls": written}
 
     def call_id(self, call: Call, is_own: bool) -> str:
         """A server takes its own ids back. Others get Mistral's form, which every server takes."""
@@ -114,6 +168,18 @@ class _Writer:
         if self.quirks.needs_signature or any(signatures):
             calls[0]["extra_content"] = {"google": {"thought_signature": PLACEHOLDER_SIGNATURE}}
         return calls
+
+
+def _adopted(native: Native, adopts: list[str]) -> tuple[Json, list[Json]]:
+    """Of the reasoning in a chat from elsewhere, what this model needs, as it spells it."""
+    given, *signatures = native.items
+    kept = {key: value for key, value in given.items() if key in adopts}
+    if "content" in given and ("tags" if isinstance(given["content"], str) else "chunks") in adopts:
+        kept["content"] = given["content"]
+    for key in ("reasoning_content", "reasoning"):
+        if key in adopts and not kept and (words := readable_reasoning(Node(given, ""))):
+            kept[key] = words
+    return kept, signatures if "extra_content" in adopts else []
 
 
 def _user_content(said: list[UserText | Media]) -> str | list[Json]:
@@ -134,6 +200,4 @@ def _joined(parts: list[UserText]) -> str:
 def _content(part: UserText | Media) -> Json:
     if isinstance(part, UserText):
         return {"type": "text", "text": part.text}
-    if part.file.kind != "image":
-        base.refuse(NAME, f"the PDF '{part.file.name}'")
     return shapes.image(part.file)

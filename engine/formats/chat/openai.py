@@ -4,45 +4,42 @@ import re
 from collections.abc import Sequence
 from typing import assert_never
 
-from engine.formats import base
+from engine.formats import base, drafts, openai_caching
 from engine.formats.base import Json, Options, Spoken, Wire, Written
 from engine.formats.chat import shapes
 from engine.formats.chat.replies import OPENAI as NAME
-from engine.formats.quirks import negotiate, quirks_of
 from engine.parts import Media, Part, Reply, Result, UserText
 
 _LEGAL_ID = re.compile(r"[!-~]{1,40}")
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
-    quirks = quirks_of(NAME, options.model)
-    if options.tools and quirks.chat_tools != "always" and "none" not in quirks.efforts:
-        base.refuse(NAME, f"tools to {options.model}; use 'openai-responses'")
-    system, spoken = base.split(parts)
-    wire = Wire(NAME, None, [{"role": "system", "content": text} for text in system])
-    _write_messages(wire, spoken)
-    settings, notices = negotiate(
-        NAME, options.model, options.settings, with_tools=bool(options.tools)
-    )
+    draft = drafts.draft(NAME, parts, options)
+    wire = draft.wire(None, [{"role": "system", "content": text} for text in draft.system])
+    openai_caching.mark(draft, wire.items, _write_messages(wire, draft.spoken), "text")
+    settings = {name: v for name, v in draft.settings.items() if name != "cache_retention"}
     body = {
         "model": options.model,
         "messages": wire.items,
-        **shapes.controls([shapes.tool(t, strict=t.strict) for t in options.tools], options),
+        **shapes.controls(shapes.tools(draft), draft),
         "max_completion_tokens": settings.pop("max_output_tokens"),
         **settings,
-        "prompt_cache_key": options.cache_key,
+        **openai_caching.hints(draft),
     }
+    cached_under = map(body.get, ("response_format", "reasoning_effort", "verbosity"))
     # This API returns no reasoning, so there is nothing to bind to a digest.
-    return Written(body, "", [], notices)
+    return draft.written(body, "", wire, *cached_under)
 
 
-def _write_messages(wire: Wire, spoken: Sequence[Spoken]) -> None:
-    messages = wire.items
+def _write_messages(wire: Wire, spoken: Sequence[Spoken]) -> list[int]:
+    """Returns how many messages come before each part."""
+    messages, starts = wire.items, []
     returned: list[Json] = []  # media from tools, which can only follow the last result
-    for part in base.with_pauses_resumed(spoken):
+    for part in spoken:
         if returned and not isinstance(part, Result):
             messages.append({"role": "user", "content": returned})
             returned = []
+        starts.append(len(messages))
         match part:
             case UserText() | Media() if part.joins:
                 _extend(messages[-1], _content(part))
@@ -51,7 +48,7 @@ def _write_messages(wire: Wire, spoken: Sequence[Spoken]) -> None:
             case Media():
                 messages.append({"role": "user", "content": [_content(part)]})
             case Reply():
-                messages += _reply(part, is_own=wire.native(part) is not None)
+                messages += _reply(wire, part)
             case Result():
                 id, text = base.call_id(part.call, _LEGAL_ID), base.labelled_error(part)
                 messages.append({"role": "tool", "tool_call_id": id, "content": text})
@@ -60,6 +57,7 @@ def _write_messages(wire: Wire, spoken: Sequence[Spoken]) -> None:
                 assert_never(part)
     if returned:
         messages.append({"role": "user", "content": returned})
+    return starts
 
 
 def _extend(message: Json, content: Json) -> None:
@@ -73,17 +71,22 @@ def _content(part: UserText | Media) -> Json:
         return {"type": "text", "text": part.text}
     if part.file.kind == "image":
         return shapes.image(part.file)
+    if part.file.id:
+        return {"type": "file", "file": {"file_id": part.file.id}}
     return {"type": "file", "file": {"filename": part.file.name, "file_data": part.file.address}}
 
 
-def _reply(reply: Reply, *, is_own: bool) -> list[Json]:
+def _reply(wire: Wire, reply: Reply) -> list[Json]:
     text = None if base.is_blank(reply.text) else reply.text
     if not reply.calls:
         return [{"role": "assistant", "content": text}] if text else []
+    is_own = wire.native(reply) is not None
     calls = [
         shapes.call(
-            c, base.call_id(c, _LEGAL_ID), c.arguments if is_own else shapes.valid_arguments(c)
+            base.call_id(call, _LEGAL_ID),
+            wire.names.sent(call.name),
+            call.arguments if is_own else shapes.valid_arguments(call),
         )
-        for c in reply.calls
+        for call in reply.calls
     ]
     return [{"role": "assistant", "content": text, "tool_calls": calls}]

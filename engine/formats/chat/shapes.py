@@ -1,26 +1,29 @@
 """The Chat Completions shapes that `openai-chat` and `openai-compatible` share."""
 
+import re
+
 from engine.choices import Tool
-from engine.formats.base import FREE_CHOICES, Json, Options, call_name
+from engine.formats.base import FREE_CHOICES, Json
+from engine.formats.drafts import Draft
 from engine.parts import Call, File
 
 
-def tool(declared: Tool, *, strict: bool) -> Json:
-    function: Json = {"name": declared.name}
-    if declared.description:
-        function["description"] = declared.description
-    function["parameters"] = declared.parameters
-    if strict:
-        function["strict"] = True
-    return {"type": "function", "function": function}
+def function(declared: Tool) -> Json:
+    description = {"description": declared.description} if declared.description else {}
+    return {"name": declared.name, **description, "parameters": declared.parameters}
 
 
-def call(made: Call, id: str, arguments: str) -> Json:
-    return {
-        "id": id,
-        "type": "function",
-        "function": {"name": call_name(made), "arguments": arguments},
-    }
+def tools(draft: Draft) -> list[Json]:
+    is_sent = draft.quirks.strict_dialect is not None
+    functions = (
+        function(tool) | ({"strict": True} if tool.strict and is_sent else {})
+        for tool in draft.functions
+    )
+    return [*({"type": "function", "function": each} for each in functions), *draft.natives]
+
+
+def call(id: str, name: str, arguments: str) -> Json:
+    return {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
 def valid_arguments(made: Call) -> str:
@@ -32,14 +35,25 @@ def image(file: File) -> Json:
     return {"type": "image_url", "image_url": {"url": file.address, **detail}}
 
 
-def controls(tools: list[Json], options: Options) -> Json:
+def named_schema(draft: Draft) -> Json:
+    asked = draft.options.output
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", asked.name)[:64] or "output"
+    description = {"description": asked.description} if asked.description else {}
+    return {"name": name, **description, "schema": draft.output.schema}
+
+
+def controls(tools: list[Json], draft: Draft) -> Json:
     """The tools, the choice among them and the output schema."""
     body: Json = {"tools": tools} if tools else {}
-    if options.tool_choice in (*FREE_CHOICES, "required"):
-        body["tool_choice"] = options.tool_choice
-    elif options.tool_choice:
-        body["tool_choice"] = {"type": "function", "function": {"name": options.tool_choice}}
-    if options.output_schema is not None:
-        schema = {"name": "output", "schema": options.output_schema}
+    if draft.choice in (*FREE_CHOICES, "required"):
+        body["tool_choice"] = draft.choice
+    elif any(tool.name == draft.choice for tool in draft.functions):
+        body["tool_choice"] = {"type": "function", "function": {"name": draft.choice}}
+    elif draft.choice:
+        draft.cannot_force()
+    if draft.output.schema is not None:
+        schema = named_schema(draft) | ({"strict": True} if draft.output.strict else {})
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    elif draft.output.any_json:
+        body["response_format"] = {"type": "json_object"}
     return body

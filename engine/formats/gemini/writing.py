@@ -7,11 +7,12 @@ from operator import itemgetter
 from typing import assert_never
 
 from engine.choices import Tool
-from engine.formats import base
+from engine.formats import base, drafts
 from engine.formats.base import Json, Options, Spoken, Wire, Written
+from engine.formats.drafts import Draft
 from engine.formats.gemini.replies import NAME, SIGNATURE, camel, is_blank
-from engine.formats.quirks import Quirks, negotiate, quirks_of
-from engine.model_settings import Settings
+from engine.formats.quirks import Quirks
+from engine.formats.reading import Node
 from engine.parts import Call, File, Media, Part, Reply, Result, UserText
 
 # Base64 of "skip_thought_signature_validator", which Google names for calls that it did not sign.
@@ -22,23 +23,38 @@ _BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 2457
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
-    system, spoken = base.split(parts)
+    draft = drafts.draft(NAME, parts, options)
+    system = draft.system
     body: Json = {"systemInstruction": {"parts": [{"text": t} for t in system]}} if system else {}
-    tools = [_tool(tool) for tool in options.tools]
-    wire = Wire(NAME, [system, tools])
-    _write_parts(wire, spoken, quirks_of(NAME, options.model))
+    functions = [_tool(tool) for tool in draft.functions]
+    wire = draft.wire([system, functions, *draft.natives])
+    _write_parts(wire, draft.spoken, draft.quirks)
     body["contents"] = [
         {"role": "model" if lane == "model" else "user", "parts": [part for _, part in run]}
         for lane, run in groupby(wire.items, itemgetter(0))
     ]
-    if tools:
-        body["tools"] = [{"functionDeclarations": tools}]
-    if choice := options.tool_choice:
-        names = {} if choice in _MODES else {"allowedFunctionNames": [choice]}
-        body["toolConfig"] = {"functionCallingConfig": {"mode": _MODES.get(choice, "ANY"), **names}}
-    settings, notices = negotiate(NAME, options.model, options.settings)
-    body["generationConfig"] = _generation_config(settings, options)
-    return Written(body, wire.digest(), wire.replayed, notices)
+    if functions or draft.natives:
+        body["tools"] = [
+            *([{"functionDeclarations": functions}] if functions else []),
+            *draft.natives,
+        ]
+    if config := _tool_config(draft):
+        body["toolConfig"] = config
+    body["generationConfig"] = _generation_config(draft)
+    return draft.written(body, wire.digest(), wire)
+
+
+def _tool_config(draft: Draft) -> Json:
+    config: Json = {}
+    choice, names = draft.choice, [tool.name for tool in draft.functions]
+    if choice and names and choice in (*_MODES, *names):
+        allowed = {} if choice in _MODES else {"allowedFunctionNames": [choice]}
+        config["functionCallingConfig"] = {"mode": _MODES.get(choice, "ANY"), **allowed}
+    elif choice not in (None, "auto"):
+        draft.cannot_force()
+    if names and draft.natives:
+        config["includeServerSideToolInvocations"] = True  # Gemini refuses the two kinds without.
+    return config
 
 
 def _write_parts(wire: Wire, spoken: Sequence[Spoken], quirks: Quirks) -> None:
@@ -46,7 +62,7 @@ def _write_parts(wire: Wire, spoken: Sequence[Spoken], quirks: Quirks) -> None:
     items = wire.items
     called: dict[str, Json] = {}  # the latest reply's calls, as they were written
     returned: list[Media] = []  # media from tools that has to follow the results
-    for part in base.with_pauses_resumed(spoken):
+    for part in spoken:
         if returned and not isinstance(part, Result):
             items += [("user", _media(media.file)) for media in returned]
             returned = []
@@ -75,18 +91,36 @@ def _reply(wire: Wire, reply: Reply, needs_signature: bool) -> list[Json]:
     native = wire.native(reply)
     if native is None:
         texts: list[Json] = [] if base.is_blank(reply.text) else [{"text": reply.text}]
-        return _with_placeholder(texts + [_call(call, with_id=True) for call in reply.calls])
+        made = [_call(wire, call, with_id=True) for call in reply.calls]
+        return _with_placeholder(texts + _with_adopted_signatures(wire, reply, made))
     whole = not native.has_reasoning or wire.admits_reasoning(reply)
     calls = iter(reply.calls)
     parts = []
     for part in native.items:
         if "functionCall" in part:
-            part = part | _call(next(calls), with_id=bool(part["functionCall"].get("id")))
+            part = part | _call(wire, next(calls), with_id=bool(part["functionCall"].get("id")))
         if not whole:
             part = {key: value for key, value in part.items() if key != SIGNATURE}
         if whole or "functionCall" in part or not (part.get("thought") or is_blank(part)):
             parts.append(part)
     return parts if whole and not needs_signature else _with_placeholder(parts)
+
+
+def _with_adopted_signatures(wire: Wire, reply: Reply, calls: list[Json]) -> list[Json]:
+    """A chat from Gemini's Chat Completions endpoint has the signatures on its calls."""
+    native = reply.native
+    if not (native and native.adopted and native.has_reasoning and native.items):
+        return calls
+    signatures = [signature_in(extra) for extra in native.items[1:]]
+    if not any(signatures):
+        return calls
+    wire.replayed.append(reply)
+    return [c | {SIGNATURE: s} if s else c for c, s in zip(calls, signatures, strict=True)]
+
+
+def signature_in(call: Json) -> str:
+    """The signature on a call in Chat Completions' shape."""
+    return Node(call, "").get("extra_content").get("google").get("thought_signature").label()
 
 
 def _with_placeholder(parts: list[Json]) -> list[Json]:
@@ -97,9 +131,9 @@ def _with_placeholder(parts: list[Json]) -> list[Json]:
     return parts
 
 
-def _call(call: Call, *, with_id: bool) -> Json:
+def _call(wire: Wire, call: Call, *, with_id: bool) -> Json:
     id = {"id": base.call_id(call, _LEGAL_ID)} if with_id else {}
-    return {"functionCall": {**id, "name": base.call_name(call), "args": call.parsed or {}}}
+    return {"functionCall": {**id, "name": wire.names.sent(call.name), "args": call.parsed or {}}}
 
 
 def _result(result: Result, call: Json, media: list[Media]) -> Json:
@@ -111,13 +145,9 @@ def _result(result: Result, call: Json, media: list[Media]) -> Json:
 
 
 def _media(file: File) -> Json:
-    if file.media_type == "image/gif":
-        base.refuse(NAME, f"the GIF image '{file.name}'")
-    if not file.url:
-        return {"inlineData": {"mimeType": file.media_type, "data": file.data}}
-    if not file.media_type:
-        base.refuse(NAME, "an image URL whose ending does not tell its type; send the image itself")
-    return {"fileData": {"mimeType": file.media_type, "fileUri": file.url}}
+    if file.url:
+        return {"fileData": {"mimeType": file.media_type, "fileUri": file.url}}
+    return {"inlineData": {"mimeType": file.media_type, "data": file.data}}
 
 
 def _tool(tool: Tool) -> Json:
@@ -125,18 +155,19 @@ def _tool(tool: Tool) -> Json:
     return {"name": tool.name, **description, "parametersJsonSchema": tool.parameters}
 
 
-def _generation_config(settings: Settings, options: Options) -> Json:
-    config = {camel(name): value for name, value in settings.items()}
+def _generation_config(draft: Draft) -> Json:
+    config = {"stopSequences" if k == "stop" else camel(k): v for k, v in draft.settings.items()}
     effort = str(config.pop("reasoningEffort", ""))
-    extra = options.extra_body.get("generationConfig")
+    extra = draft.options.extra_body.get("generationConfig")
     # A level and a budget together are refused, so the operator's own choice stands alone.
     own = extra.get("thinkingConfig") if isinstance(extra, dict) else None
     if effort and not (isinstance(own, dict) and own.keys() & {"thinkingBudget", "thinkingLevel"}):
-        if quirks_of(NAME, options.model).thinking_budget:
+        if draft.quirks.thinking_budget:
             config["thinkingConfig"] = {"thinkingBudget": _BUDGETS[effort]}
         else:
             config["thinkingConfig"] = {"thinkingLevel": effort.upper()}
-    if options.output_schema is not None:
+    if draft.output.schema is not None or draft.output.any_json:
         config["responseMimeType"] = "application/json"
-        config["responseJsonSchema"] = options.output_schema
+    if draft.output.schema is not None:
+        config["responseJsonSchema"] = draft.output.schema
     return config

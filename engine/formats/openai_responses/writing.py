@@ -5,61 +5,67 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from engine.choices import Tool
-from engine.formats import base
+from engine.formats import base, drafts, openai_caching
 from engine.formats.base import Json, Options, Spoken, Wire, Written
 from engine.formats.chat import shapes
+from engine.formats.drafts import Draft
 from engine.formats.openai_responses.replies import NAME, message_text, without_id
-from engine.formats.quirks import negotiate
-from engine.model_settings import Settings
 from engine.parts import Call, Media, Part, Reply, Result, UserText
 
 _LEGAL_ID = re.compile(r"[!-~]{1,64}")
 _MAX_OUTPUT_TEXT = 10_485_760
-_MAX_OUTPUT_IMAGE = 20_971_520
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
-    system, spoken = base.split(parts)
-    tools = [_tool(tool) for tool in options.tools]
+    draft = drafts.draft(NAME, parts, options)
+    tools = [*map(_tool, draft.functions), *draft.natives]
     # Not `instructions`, which newer models read after the input, outside the cached prefix.
-    wire = Wire(NAME, tools, [_message("system", text) for text in system])
-    _write_items(wire, spoken)
-    settings, notices = negotiate(NAME, options.model, options.settings)
+    wire = draft.wire(tools, [_message("system", text) for text in draft.system])
+    starts = _write_items(wire, draft.spoken)
+    prefix = wire.digest()
+    openai_caching.mark(draft, wire.items, starts, "input_text")
     body: Json = {"model": options.model, "input": wire.items}
     if tools:
         body["tools"] = tools
-    if options.tool_choice in (*base.FREE_CHOICES, "required"):
-        body["tool_choice"] = options.tool_choice
-    elif options.tool_choice:
-        body["tool_choice"] = {"type": "function", "name": options.tool_choice}
-    body |= _settings(settings, options.output_schema)
-    body |= {"store": False, "prompt_cache_key": options.cache_key}
-    return Written(body, wire.digest(), wire.replayed, notices)
+    if draft.choice:
+        body["tool_choice"] = _tool_choice(draft, draft.choice)
+    body |= _settings(draft) | {"store": False} | openai_caching.hints(draft)
+    return draft.written(body, prefix, wire, body.get("reasoning"), body.get("text"))
 
 
 def _tool(tool: Tool) -> Json:
     # Left unset, `strict` makes the server turn optional parameters into required ones.
-    return {
-        "type": "function",
-        **shapes.tool(tool, strict=False)["function"],
-        "strict": tool.strict,
-    }
+    return {"type": "function", **shapes.function(tool), "strict": tool.strict}
 
 
-def _settings(settings: Settings, output_schema: Json | None) -> Json:
-    body: Json = dict(settings)
+def _tool_choice(draft: Draft, choice: str) -> Json | str:
+    if choice in (*base.FREE_CHOICES, "required"):
+        return choice
+    if any(tool.name == choice for tool in draft.functions):
+        return {"type": "function", "name": choice}
+    allowed = [tool for tool in draft.natives if choice in (tool.get("name"), tool.get("type"))]
+    named = [{k: t[k] for k in ("type", "name", "server_label") if k in t} for t in allowed]
+    return {"type": "allowed_tools", "mode": "required", "tools": named} if named else "required"
+
+
+def _settings(draft: Draft) -> Json:
+    body: Json = {k: v for k, v in draft.settings.items() if k != "cache_retention"}
     if effort := body.pop("reasoning_effort", None):
         body["reasoning"] = {"effort": effort}
     text = {"verbosity": body.pop("verbosity")} if "verbosity" in body else {}
-    if output_schema is not None:
-        schema = {"name": "output", "schema": output_schema, "strict": False}
+    if draft.output.schema is not None:
+        schema = shapes.named_schema(draft) | {"strict": draft.output.strict}
         text["format"] = {"type": "json_schema", **schema}
+    elif draft.output.any_json:
+        text["format"] = {"type": "json_object"}
     return body | {"text": text} if text else body
 
 
-def _write_items(wire: Wire, spoken: Sequence[Spoken]) -> None:
-    items = wire.items
-    for part in base.with_pauses_resumed(spoken):
+def _write_items(wire: Wire, spoken: Sequence[Spoken]) -> list[int]:
+    """Returns how many items come before each part."""
+    items, starts = wire.items, []
+    for part in spoken:
+        starts.append(len(items))
         match part:
             case UserText() | Media() if part.joins:
                 if isinstance(items[-1]["content"], str):
@@ -75,6 +81,7 @@ def _write_items(wire: Wire, spoken: Sequence[Spoken]) -> None:
                 items.append(_result(part))
             case _:
                 assert_never(part)
+    return starts
 
 
 def _message(role: str, content: str | list[Json]) -> Json:
@@ -87,14 +94,18 @@ def _content(part: UserText | Media) -> Json:
     file = part.file
     if file.kind == "image":
         return {"type": "input_image", "image_url": file.address, "detail": file.detail or "auto"}
+    if file.id or file.url:
+        return {
+            "type": "input_file",
+            **({"file_id": file.id} if file.id else {"file_url": file.url}),
+        }
     return {"type": "input_file", "filename": file.name, "file_data": file.address}
 
 
 def _result(result: Result) -> Json:
     text = base.labelled_error(result)
-    sizes = (len(media.file.address) for media in result.media if media.kind == "image")
-    if len(text) > _MAX_OUTPUT_TEXT or max(sizes, default=0) > _MAX_OUTPUT_IMAGE:
-        base.refuse(NAME, "a tool result with over 10 million characters, or an image over 15 MB")
+    if len(text) > _MAX_OUTPUT_TEXT:
+        base.refuse(NAME, "a tool result with over 10 million characters")
     output: str | list[Json] = text
     if result.media:
         texts = [] if base.is_blank(text) else [{"type": "input_text", "text": text}]
@@ -103,8 +114,8 @@ def _result(result: Result) -> Json:
     return {"type": "function_call_output", "call_id": id, "output": output}
 
 
-def _call(call: Call, arguments: str) -> Json:
-    id, name = base.call_id(call, _LEGAL_ID), base.call_name(call)
+def _call(wire: Wire, call: Call, arguments: str) -> Json:
+    id, name = base.call_id(call, _LEGAL_ID), wire.names.sent(call.name)
     return {"type": "function_call", "call_id": id, "name": name, "arguments": arguments}
 
 
@@ -112,14 +123,14 @@ def _reply(wire: Wire, reply: Reply) -> list[Json]:
     native = wire.native(reply)
     if native is None:
         texts = [] if base.is_blank(reply.text) else [_message("assistant", reply.text)]
-        return texts + [_call(call, shapes.valid_arguments(call)) for call in reply.calls]
+        return texts + [_call(wire, call, shapes.valid_arguments(call)) for call in reply.calls]
     whole = not native.has_reasoning or wire.admits_reasoning(reply)
     calls = iter(reply.calls)
     items = []
     for item in native.items:
         if item["type"] == "function_call":
             call = next(calls)
-            items.append((item if whole else without_id(item)) | _call(call, call.arguments))
+            items.append((item if whole else without_id(item)) | _call(wire, call, call.arguments))
         elif item["type"] == "message" and not (whole and "id" in item):
             items.append(_plain_message(item))
         elif whole:

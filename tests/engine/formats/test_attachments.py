@@ -142,7 +142,9 @@ def test_a_tools_image_is_in_its_result_from_gemini_3_on(with_returned_image):
     ],
     ids=["pdf", "gif", "url", "wide"],
 )
-def test_what_a_format_cannot_carry_is_refused_wherever_it_is(service, format, part, cause):
+def test_what_a_format_cannot_carry_is_refused_when_posted_and_a_note_later(
+    service, format, part, cause
+):
     chat = start(service, format)
     with refused("unsupported_content") as problem:
         chat.ask([part])
@@ -154,9 +156,66 @@ def test_what_a_format_cannot_carry_is_refused_wherever_it_is(service, format, p
         turn.results(a=[part])
     turn.results(a="None.", b="None.").reply("R1")
 
-    chat.ask([part], **target("openai-chat")).reply("R2")
-    with refused("unsupported_content"):
-        chat.ask("U3", **target(format))
+    turn = answer(chat.ask([text("U2"), part], **target("openai-chat")), Call(id="c"))
+    turn.results(c=[part]).reply("R2")
+    turn = chat.ask("U3", **target(format))
+    assert json.dumps(accepted(turn)).count("(Left out here: ") == 2
+    assert turn.warnings == ["content_omitted"]
+    assert cause in turn["report"]["warnings"][0]["detail"]
+
+    back = turn.retry(**target("openai-chat"))
+    assert ("Left out" in json.dumps(accepted(back)), back.warnings) == (False, [])
+
+
+def test_a_result_that_a_stateless_caller_cannot_take_back_becomes_a_note(service):
+    configure("openai-compatible")
+    call = {"id": "a", "type": "function", "function": {"name": "find", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "U1"},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "a", "content": [text("Here."), PDF]},
+    ]
+
+    composition = compose(service, "main", messages=messages)
+
+    note = "(Left out here: the document 'terms.pdf'.)"
+    assert accepted(composition)["messages"][-1]["content"] == f"Here.\n\n{note}"
+    assert composition.warnings == ["content_omitted"]
+
+
+TERMS = "https://example.com/terms.pdf"
+
+
+@pytest.mark.parametrize(
+    ("file", "sent"),
+    [
+        (
+            {"file_data": TERMS, "filename": "terms.pdf"},
+            {
+                "openai-responses": {"type": "input_file", "file_url": TERMS},
+                "anthropic": PDFS["anthropic"] | {"source": {"type": "url", "url": TERMS}},
+                "gemini": {"fileData": {"mimeType": "application/pdf", "fileUri": TERMS}},
+            },
+        ),
+        (
+            {"file_id": "file-7"},
+            {
+                "openai-chat": {"type": "file", "file": {"file_id": "file-7"}},
+                "openai-responses": {"type": "input_file", "file_id": "file-7"},
+            },
+        ),
+    ],
+)
+def test_a_document_by_url_or_by_id_goes_to_the_formats_that_take_it(service, file, sent):
+    configure("anthropic")
+    content = [{"type": "file", "file": file}]
+    for format in FORMATS:
+        if format in sent:
+            body = accepted(compose(service, "main", content, **target(format)))
+            assert last_content(body) == [sent[format]]
+        else:
+            with refused("unsupported_content"):
+                compose(service, "main", content, **target(format))
 
 
 def test_an_image_over_anthropics_size_is_refused(service):

@@ -43,6 +43,7 @@ def written(format, model, *, tools=False, choice=None, extra=None, **settings):
 
 SAMPLING = {"temperature": 0.5, "top_p": 0.9}
 NAMED = {"name": "output", "schema": SCHEMA}
+CLOSED = SCHEMA | {"additionalProperties": False}
 CHAT = {
     **SAMPLING,
     "reasoning_effort": "low",
@@ -62,7 +63,7 @@ EVERYTHING = {
     "anthropic": {
         "max_tokens": 100,
         "tool_choice": {"type": "tool", "name": "find"},
-        "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": SCHEMA}},
+        "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": CLOSED}},
     },
     "gemini": {
         "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["find"]}},
@@ -71,14 +72,12 @@ EVERYTHING = {
             "temperature": 0.5,
             "topP": 0.9,
             "thinkingConfig": {"thinkingLevel": "LOW"},
-            "responseMimeType": "application/json",
-            "responseJsonSchema": SCHEMA,
         },
     },
 }
 
 
-@pytest.mark.parametrize(("format", "dropped"), list(zip(FORMATS, [0, 1, 0, 3, 1], strict=True)))
+@pytest.mark.parametrize(("format", "dropped"), list(zip(FORMATS, [0, 1, 0, 3, 2], strict=True)))
 def test_an_unknown_model_gets_all_that_its_format_can_say(service, vendors, format, dropped):
     configure(format, model="novel")
     settings = SAMPLING | {"reasoning_effort": "low", "verbosity": "low"}
@@ -129,7 +128,15 @@ def test_a_tool_choice_holds_until_the_first_results(service, format):
         ("anthropic", "claude-sonnet-5 claude-haiku-5-5 claude-sonnet-5-5", f"none {TO_MAX}"),
         ("anthropic", "claude-opus-5-5 claude-fable-5 claude-mythos-5-2 claude-opus-5-6", TO_MAX),
         ("gemini", "gemini-2.0-flash", ""),
-        ("gemini", "gemini-2.5-flash gemini-2.5-flash-lite", f"none minimal {TO_HIGH}"),
+        ("gemini", "gemini-2.5-flash-lite", f"none minimal {TO_HIGH}"),
+        ("gemini", "gemini-2.5-flash", f"minimal {TO_HIGH}"),
+        ("gemini", "gemini-3-pro-preview", "low high"),
+        ("openai-responses", "gpt-5-pro", "high"),
+        ("openai-responses", "gpt-5.2-pro gpt-5.5-pro", "medium high xhigh"),
+        ("anthropic", "anthropic/claude-sonnet-4.6 claude-4.6-opus", f"none {TO_HIGH} max"),
+        ("openai-compatible", "mistral-small-latest magistral-medium-latest", "none high"),
+        ("openai-compatible", "mistral-large-latest", TO_HIGH),
+        ("openai-compatible", "mistral-small-2506 codestral-latest", ""),
         ("gemini", "gemini-2.5-pro gemini-3-flash-preview gemini-3.6-flash", f"minimal {TO_HIGH}"),
         ("gemini", "gemini-3.1-pro gemini-3.7-flash gemini-3.8-flash gemini-4-argon", TO_HIGH),
         ("gemini", "gemini-4-hydrogen gemini-4-neon", f"{TO_HIGH} xhigh"),
@@ -206,6 +213,7 @@ def test_verbosity_goes_only_to_models_that_have_it(model, dropped):
     ("format", "model", "asked", "sent"),
     [
         ("openai-responses", "gpt-5", 5, {"max_output_tokens": 16}),
+        ("openai-chat", "gpt-4o-mini", 20_000, {"max_completion_tokens": 16_384}),
         ("anthropic", "claude-haiku-4-5", 100_000, {"max_tokens": 64_000}),
         ("anthropic", "claude-opus-4-6", 200_000, {"max_tokens": 128_000}),
     ],
@@ -274,3 +282,88 @@ def test_extra_body_is_merged_last_and_for_its_own_format_only(service, format, 
     assert controls(accepted(turn)) == extra | merged
     other = "openai-chat" if format == "anthropic" else "anthropic"
     assert accepted(turn.retry(**target(other))).keys().isdisjoint(extra)
+
+
+NEW = {"stop": ["END"], "seed": 7, "parallel_tool_calls": False, "cache_retention": "long"}
+SERIAL = {"parallel_tool_calls": False}
+
+
+@pytest.mark.parametrize(
+    ("format", "model", "sent", "dropped"),
+    [
+        (
+            "openai-chat",
+            "gpt-4.1",
+            {"stop": ["END"], "seed": 7, **SERIAL, "prompt_cache_retention": "24h"},
+            0,
+        ),
+        ("openai-chat", "gpt-4o", {"stop": ["END"], "seed": 7, **SERIAL}, 1),
+        ("openai-chat", "o3", {"seed": 7}, 3),
+        ("openai-chat", "gpt-6-luna", {"seed": 7, **SERIAL, "reasoning_effort": "none"}, 2),
+        ("openai-compatible", "qwen3", {"stop": ["END"], "seed": 7, **SERIAL}, 1),
+        ("openai-responses", "gpt-5", {**SERIAL, "prompt_cache_retention": "24h"}, 2),
+        ("openai-responses", "gpt-5.6", {**SERIAL, "prompt_cache_options": {"ttl": "12h"}}, 2),
+        (
+            "anthropic",
+            "claude-sonnet-5",
+            {
+                "stop_sequences": ["END"],
+                "tool_choice": {"type": "auto", "disable_parallel_tool_use": True},
+            },
+            1,
+        ),
+        (
+            "gemini",
+            "gemini-3-flash",
+            {"generationConfig": {"maxOutputTokens": 100, "stopSequences": ["END"], "seed": 7}},
+            2,
+        ),
+    ],
+)
+def test_stops_seeds_serial_calls_and_long_caching_in_each_format(format, model, sent, dropped):
+    body, count = written(format, model, tools=True, **NEW)
+
+    assert ({k: v for k, v in body.items() if not k.startswith("max_")}, count) == (sent, dropped)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_setting_that_changes_nothing_is_left_out_without_a_warning(format):
+    idle = {"stop": [], "parallel_tool_calls": False, "cache_retention": "short"}
+
+    assert written(format, "novel", **idle) == written(format, "novel")
+
+
+def test_only_the_stop_sequences_that_a_provider_takes_are_sent():
+    body, count = written("openai-chat", "gpt-4o", stop=list("abcde"))
+    assert (body["stop"], count) == (list("abcd"), 1)
+    body, count = written("anthropic", "novel", stop=["\n", "END"])
+    assert (body["stop_sequences"], count) == (["END"], 1)
+
+
+def test_an_alias_gets_the_rules_of_its_base_model_and_another_model_its_own(service):
+    configure("openai-chat", model="prod-eu", base_model="o3")
+    settings = {"temperature": 0.5}
+
+    alias = compose(service, "main", "U1", settings=settings)
+    other = compose(service, "main", "U1", settings=settings, model="gpt-4o")
+
+    assert (alias["request"]["model"], "temperature" in alias["request"]) == ("prod-eu", False)
+    assert (alias.warnings, other["request"]["temperature"]) == (["setting_dropped"], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "is_forced"),
+    [
+        ("deepseek-v4-pro", None, False),
+        ("deepseek-v4-pro", "none", True),
+        ("deepseek-reasoner", "none", False),
+        ("deepseek-chat", None, True),
+        ("deepseek/deepseek-v4-pro", None, True),
+        ("anthropic/claude-sonnet-5.5", None, False),
+    ],
+)
+def test_a_compatible_server_is_forced_to_call_only_where_it_can_be(model, effort, is_forced):
+    settings = {"reasoning_effort": effort} if effort else {}
+    body, count = written("openai-compatible", model, choice="required", **settings)
+
+    assert ("tool_choice" in body, count) == (is_forced, not is_forced)

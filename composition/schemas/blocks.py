@@ -1,0 +1,243 @@
+"""Content blocks as OpenAI, Anthropic, MCP, Mistral and the frameworks over them write them."""
+
+import binascii
+from base64 import b64decode
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from composition import files
+from engine import jsontext, limits
+from engine.blocks import join
+from engine.parts import File, Notice, omission
+from engine.problems import Problem
+
+Block = dict[str, Any]
+
+TEXTS = ("text", "input_text", "output_text")
+_IMAGES = ("image_url", "input_image", "image")
+_FILES = ("file", "input_file", "document", "document_url")
+_SOUNDS = ("input_audio", "audio", "audio_url")
+_VIDEOS = ("video_url", "input_video")
+_IMAGE_TYPES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp"}
+_DETAILS = ("auto", "low", "high", "original")
+
+# Keys that programs add for their own use. No model would have read them.
+BOOKKEEPING = frozenset(
+    {
+        *("id", "type", "index", "metadata", "meta", "_meta", "annotations", "citations"),
+        *("cache_control", "cacheControl", "prompt_cache_breakpoint", "logprobs"),
+        *("providerOptions", "providerMetadata", "provider_specific_fields", "extras"),
+    }
+)
+_TEXT_KEYS = BOOKKEEPING | {"text", "parsed", "parsed_output"}
+
+
+class Read(NamedTuple):
+    pieces: tuple[str | File, ...]
+    notices: tuple[Notice, ...]
+    fault: Problem | None  # of the first block that a note replaces
+
+
+def unread(keys: Mapping[str, Any], harmless: frozenset[str]) -> list[str]:
+    """The keys whose values a model may have been meant to read."""
+    return [key[:50] for key, value in keys.items() if value and key not in harmless][:5]
+
+
+def ignored(keys: Sequence[str], place: str) -> Notice:
+    return Notice("field_ignored", f"Of {place}, this is not sent: {', '.join(keys)}.")
+
+
+def read(blocks: Sequence[Any], pointer: str, *, as_data: bool = False) -> Read:
+    """With `as_data`, whatever is no block is a tool's own data, and becomes text."""
+    if len(blocks) > limits.CONTENT_PARTS:
+        raise Problem.at(pointer, f"Content may have at most {limits.CONTENT_PARTS:,} parts.")
+    pieces: list[str | File] = []
+    notices: list[Notice] = []
+    fault = None
+    for index, block in enumerate(blocks):
+        if isinstance(block, str):
+            pieces.append(block)
+        elif as_data and not is_block(block):
+            pieces.append(jsontext.as_text(block))
+        elif kind_of(block, f"{pointer}/{index}") in TEXTS:
+            pieces.append(text_of(block, f"{pointer}/{index}"))
+            if len(block) > 2 and (keys := unread(block, _TEXT_KEYS)):
+                notices.append(ignored(keys, "a text part"))
+        else:
+            try:
+                pieces.append(_piece(block))
+            except Problem as problem:
+                note, notice = omission(_what(block["type"]), problem.detail)
+                pieces.append(note)
+                notices.append(notice)
+                fault = fault or Problem.at(f"{pointer}/{index}", problem.detail, problem.code)
+    return Read(tuple(pieces), tuple(dict.fromkeys(notices)), fault)
+
+
+def kind_of(block: Any, pointer: str) -> str:
+    if not isinstance(block, dict):
+        raise Problem.at(pointer, "A content part must be an object.")
+    kind = block.get("type") or ("text" if "text" in block else None)
+    if not isinstance(kind, str):
+        raise Problem.at(f"{pointer}/type", "A content part needs a `type`.")
+    return kind
+
+
+def text_of(block: Block, pointer: str) -> str:
+    if "text" not in block or not isinstance(block["text"], str | None):
+        raise Problem.at(f"{pointer}/text", "A text part needs `text`.")
+    return block["text"] or ""
+
+
+def is_block(value: Any) -> bool:
+    """A tool's own data may have a `type` too, so a block must have all of its shape."""
+    if not isinstance(value, dict):
+        return False
+    if value.get("type") in TEXTS:
+        return isinstance(value.get("text"), str) and not unread(value, _TEXT_KEYS)
+    return (
+        is_binary(value)
+        or is_openai_part(value)
+        or (value.get("type") == "resource_link" and "uri" in value)
+        or (value.get("type") == "resource" and bool(_text_at(value, "resource", "text")))
+        or (value.get("type") == "search_result" and isinstance(value.get("content"), list))
+    )
+
+
+def is_binary(value: Any) -> bool:
+    """Whether this is a block with a file's content or address."""
+    if not isinstance(value, dict):
+        return False
+    match value.get("type"):
+        case "image" | "audio" | "file" | "document" | "media":
+            is_typed = any(key in value for key in ("mimeType", "mime_type", "mediaType"))
+            has_data = bool(_text_at(value, "data") or _text_at(value, "base64"))
+            is_anthropic = bool(_text_at(value, "source", "type")) and len(value["source"]) > 1
+            return (is_typed and has_data) or is_anthropic or _is_openai_file(value)
+        case "resource":
+            return bool(_text_at(value, "resource", "blob"))
+        case "image_url" | "input_image":
+            return bool(_text_at(value, "image_url") or _text_at(value, "image_url", "url"))
+        case "input_file":
+            return bool(_text_at(value, "file_data") or _text_at(value, "file_url"))
+    return False
+
+
+def _is_openai_file(block: Block) -> bool:
+    return bool(_text_at(block, "file", "file_data") or _text_at(block, "file", "file_id"))
+
+
+def is_openai_part(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    kind = value.get("type")
+    if kind == "input_audio":
+        return isinstance(value.get(kind), dict)
+    if kind == "text":
+        return isinstance(value.get(kind), str)
+    return _is_openai_file(value) or bool(_text_at(value, "image_url", "url"))
+
+
+def _text_at(value: Any, *path: str) -> str:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def _first(block: Block, *paths: str) -> str:
+    return next(filter(None, (_text_at(block, *path.split(".")) for path in paths)), "")
+
+
+def _what(kind: str) -> str:
+    if kind in _IMAGES:
+        return "an image"
+    return "audio" if kind in _SOUNDS else "a video" if kind in _VIDEOS else "an attachment"
+
+
+def _piece(block: Block) -> str | File:
+    kind = block.get("type")
+    if kind in _IMAGES:
+        return _image(block)
+    if kind in _FILES or kind in ("resource", "media"):
+        return _file(block)
+    if kind == "resource_link":
+        return jsontext.as_text({k: v for k, v in block.items() if v and k not in BOOKKEEPING})
+    if kind == "search_result":
+        return join(
+            [_text_at(block, "title"), _text_at(block, "source"), *_texts(block.get("content"))]
+        )
+    if kind == "refusal":
+        return _text_at(block, "refusal")
+    what = (
+        _what(str(kind)).capitalize()
+        if kind in (*_SOUNDS, *_VIDEOS)
+        else f"A part of the type '{str(kind)[:50]}'"
+    )
+    raise Problem("unsupported_content", f"{what} is not supported. Send text, images or PDFs.")
+
+
+def _texts(content: Any) -> list[str]:
+    parts = content if isinstance(content, list) else [content]
+    return [part if isinstance(part, str) else _text_at(part, "text") for part in parts]
+
+
+def _image(block: Block) -> File:
+    detail = _first(block, "image_url.detail", "detail")
+    detail = detail if detail in _DETAILS else ""
+    url = _first(block, "image_url.url", "image_url", "source.url", "url")
+    data = _first(block, "source.data", "data", "base64", "image")
+    if (url and not url.startswith("data:")) or data.startswith(("http://", "https://")):
+        # Facetry never fetches the address, so only its ending tells the type.
+        subtype = _IMAGE_TYPES.get(_path(url or data).rpartition(".")[2].lower())
+        media_type = f"image/{subtype}" if subtype else ""
+        return File("image", "image", media_type, url=url or data, detail=detail)
+    if not (url or data):
+        raise Problem("invalid", "An image needs a URL or its data.")
+    image = _inline("image", url or data, detail)
+    if image.kind != "image":
+        raise Problem("unsupported_content", "This is not a PNG, JPEG, GIF or WebP image.")
+    return image
+
+
+def _file(block: Block) -> str | File:
+    name = _first(block, "file.filename", "filename", "title", "document_name", "resource.uri")
+    name = name[:255] or "file"
+    if _text_at(block, "source", "type") == "content":
+        return join(_texts(block["source"].get("content")))
+    is_text = _text_at(block, "source", "type") == "text"
+    if text := _first(block, "resource.text", *(["source.data"] if is_text else [])):
+        return File("text", name, "text/plain", text)
+    data = _first(
+        block,
+        *("file.file_data", "file_data", "file_url", "document_url", "source.data", "source.url"),
+        *("resource.blob", "data", "base64", "url"),
+    )
+    if data.startswith(("http://", "https://")):
+        _path(data)
+        return File("pdf", name, "application/pdf", url=data)
+    if data:
+        return _inline(name, data)
+    if id := _first(block, "file.file_id", "file_id"):
+        return File("pdf", name, "application/pdf", id=id)
+    raise Problem("invalid", "A file needs its data, a URL or the id that it has at OpenAI.")
+
+
+def _inline(name: str, encoded: str, detail: str = "") -> File:
+    payload = "".join(encoded.rpartition(",")[2].split())
+    try:
+        data = b64decode(payload, b"-_", validate=True)  # Google's SDK writes the URL-safe letters.
+    except (binascii.Error, ValueError):
+        raise Problem("invalid", "The data is not valid base64.") from None
+    inspected = files.inspect(name, data)
+    return files.value_of(name, inspected, inspected.data, detail=detail)
+
+
+def _path(url: str) -> str:
+    try:
+        address = urlsplit(url)
+    except ValueError:
+        address = None
+    if not (address and address.scheme in ("http", "https") and address.netloc):
+        raise Problem("invalid", "A URL must start with data:, https:// or http://.")
+    return address.path

@@ -1,0 +1,161 @@
+"""The draft of a request: all that is decided before a format spells it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from engine import jsontext
+from engine.choices import Tool
+from engine.formats import base
+from engine.formats.base import FREE_CHOICES, Json, Options, Spoken, Wire, Written
+from engine.formats.media import carried
+from engine.formats.quirks import Quirks, negotiate, quirks_of
+from engine.formats.structure import Structure, Structured, tools_fault
+from engine.formats.tool_names import ToolNames
+from engine.model_settings import Settings
+from engine.parts import Notice, Part, UserText
+
+
+@dataclass(frozen=True)
+class Draft:
+    format: str
+    options: Options
+    quirks: Quirks
+    system: list[str]
+    spoken: list[Spoken]
+    settings: Settings
+    names: ToolNames
+    functions: list[Tool]  # under the names and with the schemas that are sent
+    natives: list[Json]
+    choice: str | None  # `auto`, `none`, `required` or a name as it is sent
+    output: Structured
+    notices: list[Notice]
+
+    def wire(self, head: Any, items: list[Any] | None = None) -> Wire:
+        provider = self.options.provider
+        return Wire(self.format, [provider, head] if provider else head, self.names, items or [])
+
+    def cannot_force(self) -> None:
+        detail = (
+            f"The format '{self.format}' can force only a function, so tool_choice is left out."
+        )
+        self.notices.append(Notice("setting_dropped", detail))
+
+    def written(self, body: Json, prefix: str, wire: Wire, *cached_under: Any) -> Written:
+        """`cached_under` are the values in the body whose change empties the provider's cache."""
+        values = [self.output.instruction, *cached_under]
+        digest = jsontext.digest(jsontext.dumps(values))[:12] if any(values) else ""
+        return Written(body, prefix, wire.replayed, self.notices, digest)
+
+
+def draft(format: str, parts: Sequence[Part], options: Options) -> Draft:
+    quirks = quirks_of(format, options.rules)
+    if not options.adapts:
+        quirks = _as_released(quirks)
+    system, spoken = base.split(parts)
+    spoken, notices = carried(format, quirks, spoken, options)
+    tools = _usable_tools(format, quirks, options, notices)
+    if fault := tools_fault(format, options.rules, tools):
+        base.refuse(format, fault)
+    settings, refused = negotiate(format, options.rules, options.settings, with_tools=bool(tools))
+    notices += refused
+    names = ToolNames(tools)
+    choice = _choice(quirks, options, settings, tools, notices)
+    structure = Structure(format, quirks, options)
+    output = structure.output(bool(tools), choice)
+    if output.any_json and options.output_schema is None and _mentions_json(system, spoken):
+        output = output._replace(instruction="")
+    functions = [structure.tool(tool) for tool in tools if tool.native is None]
+    return Draft(
+        format=format,
+        options=options,
+        quirks=quirks,
+        system=[*system, output.instruction] if output.instruction else system,
+        spoken=spoken if format == "anthropic" else base.with_pauses_resumed(spoken),
+        settings=settings,
+        names=names,
+        functions=[_renamed(tool, names) for tool in functions],
+        natives=[tool.native for tool in tools if tool.native is not None],
+        choice=choice and names.sent(choice),
+        output=output,
+        notices=notices + structure.notices,
+    )
+
+
+def _as_released(quirks: Quirks) -> Quirks:
+    """Without the ways of writing messages that would change a request stored before them."""
+    needs = quirks.needs_reasoning_content
+    return replace(
+        quirks,
+        needs_reasoning_content="with_calls" if needs == "always" else needs,
+        text_with_calls=True,
+        one_call_a_message=False,
+        has_tool_role=True,
+    )
+
+
+def _renamed(tool: Tool, names: ToolNames) -> Tool:
+    sent = names.sent(tool.name)
+    return tool if sent == tool.name else replace(tool, name=sent)
+
+
+def _mentions_json(system: Sequence[str], spoken: Sequence[Spoken]) -> bool:
+    """Providers refuse their JSON mode unless the word is in the request."""
+    texts = (*system, *(part.text for part in spoken if isinstance(part, UserText)))
+    return any("json" in text.lower() for text in texts)
+
+
+def _usable_tools(
+    format: str, quirks: Quirks, options: Options, notices: list[Notice]
+) -> list[Tool]:
+    functions = {tool.name for tool in options.tools if tool.native is None}
+    usable = []
+    for tool in options.tools:
+        if tool.ignored:
+            detail = f"Of the tool '{tool.name}', this is not sent: {', '.join(tool.ignored)}."
+            notices.append(Notice("field_ignored", detail))
+        if tool.native is None:
+            reason = ""
+        elif not tool.format:
+            reason = 'it is no function; declare it as {"format": ..., "native": {...}}'
+        elif tool.format != format:
+            reason = f"it is for the format '{tool.format}'"
+        elif functions and not quirks.mixes_tools:
+            reason = f"{options.rules} does not take it together with functions"
+        else:
+            reason = "a function has its name" if tool.native.get("name") in functions else ""
+        if reason:
+            notices.append(
+                Notice("setting_dropped", f"The tool '{tool.name}' is left out: {reason}.")
+            )
+        else:
+            usable.append(tool)
+    return usable
+
+
+def _choice(
+    quirks: Quirks,
+    options: Options,
+    settings: Settings,
+    tools: Sequence[Tool],
+    notices: list[Notice],
+) -> str | None:
+    choice = options.tool_choice
+    if choice is None or choice in FREE_CHOICES:
+        return choice if tools else None
+    thinking = base.own_thinking(options)
+    effort = settings.get("reasoning_effort", quirks.default_effort)
+    can_be_forced = {
+        "always": True,
+        "never": False,
+        "without_budget": thinking != "enabled",
+        "without_reasoning": effort == "none" or thinking == "disabled",
+    }[quirks.forces_tools]
+    if not any(choice in ("required", tool.name) for tool in tools):
+        detail = f"tool_choice '{choice}' is left out, because no such tool is sent in this turn."
+    elif not can_be_forced:
+        detail = f"{options.rules} cannot be forced to call a tool, so tool_choice is left out."
+    else:
+        return choice
+    notices.append(Notice("setting_dropped", detail))
+    return None

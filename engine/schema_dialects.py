@@ -1,0 +1,87 @@
+"""What each provider can say in JSON Schema."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from engine.schema_keywords import CONSTRAINTS
+
+Rule = Callable[[Any], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    """The default is all of JSON Schema, with older and malformed spellings mended."""
+
+    # A closed dialect is compiled to a grammar: every value has a type and every object its keys.
+    is_closed: bool = False
+    requires_all: bool = False
+    recursion: int | None = None  # how often a schema may hold itself; None is without end
+    needs_object_root: bool = False  # as the arguments of every tool do
+    needs_members: bool = False  # an object needs `properties`, and an array `items`
+    inlines: bool = False  # the model never sees `$defs`
+    # A reference that has to be moved to `$defs`: by default one into a tuple, which is respelled.
+    unsafe_pointer: re.Pattern[str] = re.compile(r"/items/\d|/additionalItems")
+    has_const: bool = True
+    beside_reference: frozenset[str] | None = None  # the keywords that `$ref` tolerates
+    keywords: frozenset[str] | None = None  # the only ones that it has
+    refused: frozenset[str] = frozenset()
+    values: Mapping[str, Rule] = field(default_factory=dict)  # for keywords that take only some
+
+    def says(self, keyword: str, value: Any) -> bool:
+        if keyword in self.refused or (self.keywords is not None and keyword not in self.keywords):
+            return False
+        return keyword not in self.values or self.values[keyword](value)
+
+
+_LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[1-9pP]")
+_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
+_STRUCTURE = frozenset(
+    {
+        *("type", "title", "description", "enum", "const", "anyOf", "items", "minItems"),
+        *("properties", "required", "additionalProperties", "format", "$ref", "$defs"),
+    }
+)
+_BOUNDS = frozenset({"minimum", "maximum", "maxItems"})
+_EXCLUSIVE = frozenset({"exclusiveMinimum", "exclusiveMaximum"})
+_SCALARS: dict[str, Rule] = {
+    "const": lambda value: not isinstance(value, dict | list),
+    "enum": lambda values: not any(isinstance(value, dict | list) for value in values),
+}
+
+PLAIN = Dialect()
+INLINED = Dialect(inlines=True)
+OPENAI = Dialect(needs_object_root=True, needs_members=True)
+OPENAI_STRICT = Dialect(
+    is_closed=True,
+    requires_all=True,
+    needs_object_root=True,
+    beside_reference=frozenset(),
+    keywords=_STRUCTURE
+    | _BOUNDS
+    | _EXCLUSIVE
+    | {"multipleOf", "minLength", "maxLength", "pattern", "$schema"},
+    values={
+        **_SCALARS,
+        "format": _FORMATS.__contains__,
+        "pattern": lambda pattern: not _LOOKS_AROUND.search(pattern),
+    },
+)
+ANTHROPIC_STRICT = Dialect(
+    is_closed=True,
+    recursion=5,
+    beside_reference=frozenset({"description"}),
+    keywords=_STRUCTURE,
+    values={**_SCALARS, "format": (*_FORMATS, "uri").__contains__, "minItems": (0, 1).__contains__},
+)
+GEMINI = Dialect(
+    unsafe_pointer=re.compile(r"^(?!#$|#/\$defs/[^/]+$)"),
+    has_const=False,
+    beside_reference=frozenset({"description", "default"}),
+    refused=_EXCLUSIVE | {"$schema", "discriminator"},
+)
+GEMINI_OUTPUT = replace(
+    GEMINI,
+    refused=GEMINI.refused | (CONSTRAINTS - _STRUCTURE - _BOUNDS - {"oneOf", "prefixItems"}),
+)
