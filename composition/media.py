@@ -81,7 +81,7 @@ def _refusal(detail: str) -> Problem:
 
 def _text(data: bytes) -> Inspected:
     try:
-        text = decode(data)
+        text = decode(data).text
     except Problem as problem:
         what = _recognise(_UNSUPPORTED, data)
         cause = f"The file is {what}." if what else problem.detail

@@ -1,30 +1,27 @@
-"""The import and export pages.
-
-The preview carries the file in its form, so nothing is stored until it is applied, and any worker
-can apply it.
-"""
+"""The import and export pages."""
 
 import base64
+from collections.abc import Iterator
 from typing import Any, cast
 
-from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.http import content_disposition_header
 
-from engine import limits
 from engine.problems import STATUSES, Problem
+from foundation.admin import drafts
 from foundation.admin.site import Entry, add_page
-from transfer import previews
-from transfer.applying import import_library
+from transfer import applying, previews, review
 from transfer.difference import Difference, compare
 from transfer.exporting import FILE_TYPES, FileType, export_library
+from transfer.forms import PreviewForm, UploadForm
 from transfer.reading import read
-from transfer.sections import Section
+from transfer.review import Choices, Item, Listing
+from transfer.sections import Section, Shape
 from transfer.source import Source
 
 _VERBS = {"create": "add", "update": "change", "delete": "delete"}
@@ -37,98 +34,138 @@ _DESCRIPTIONS = {
 }
 
 
-class UploadForm(forms.Form):
-    file = forms.FileField(
-        help_text="A library file (YAML, JSON) or a table of snippets (XLSX, CSV, TSV)."
-    )
-    prune = forms.BooleanField(
-        required=False,
-        label="Delete the records that the file does not name",
-        help_text="A table deletes only snippets.",
-    )
-
-    def clean_file(self) -> Any:
-        if self.cleaned_data["file"].size > limits.FILE_BYTES:
-            raise forms.ValidationError(
-                f"The file is larger than {limits.FILE_BYTES // limits.MEGABYTE} MB. "
-                "Split it, or use the command 'facetry import'."
-            )
-        return self.cleaned_data["file"]
-
-
-class ApplyForm(forms.Form):
-    name = forms.CharField(widget=forms.HiddenInput, max_length=255)
-    content = forms.CharField(widget=forms.HiddenInput)
-    prune = forms.BooleanField(widget=forms.HiddenInput, required=False)
-    previewed = forms.CharField(widget=forms.HiddenInput)
-
-    def clean_content(self) -> bytes:
-        try:
-            return base64.b64decode(self.cleaned_data["content"], validate=True)
-        except ValueError:
-            raise forms.ValidationError("The file did not arrive whole.") from None
-
-
-class _Outdated(Exception):
-    """The import would no longer do what the preview showed."""
-
-
 def import_page(request: HttpRequest) -> HttpResponse:
-    upload, confirmation = UploadForm(), ApplyForm(request.POST)
+    upload = UploadForm(initial={"configuration": request.GET.get("configuration")})
+    if request.method != "POST":
+        # What was sent after the login had expired is shown again, and never applied.
+        form = PreviewForm(_held(request))
+    elif "content" in request.POST:
+        form = PreviewForm(request.POST)
+    else:
+        upload = UploadForm(request.POST, request.FILES)
+        file = upload.cleaned_data["file"] if upload.is_valid() else None
+        form = PreviewForm(file and _with_file(request.POST, file.name, _encoded(file.read())))
+    context: dict[str, Any] = {"title": "Import", "form": upload}
+    if not form.is_valid():
+        return _page(
+            request, "import", context | {"faults": form.errors}, 400 if form.errors else 200
+        )
+    source = None
     try:
-        if confirmation.is_valid():
-            return _apply(request, **confirmation.cleaned_data)
-        if request.method == "POST":
-            upload = UploadForm(request.POST, request.FILES)
-        if upload.is_valid():
-            file = upload.cleaned_data["file"]
-            return _preview(request, file.name, file.read(), upload.cleaned_data["prune"])
+        source = read(form.cleaned_data["name"], form.cleaned_data["content"], *form.options)
+        if request.method == "POST" and "again" not in request.POST and form.listing is not None:
+            return _apply(request, source, form, form.listing)
+        return _preview(request, source, form)
     except Problem as problem:
-        context = {"title": "Import", "form": upload, "problem": problem}
+        retry = form.following(None) if source and _lacks_configuration(source) else None
+        context |= {"problem": problem, "retry": retry}
         return _page(request, "import", context, STATUSES[problem.code])
-    return _page(request, "import", {"title": "Import", "form": upload})
+
+
+def _held(request: HttpRequest) -> QueryDict | None:
+    held = drafts.take_held(request)
+    if held and "file.base64" in held:
+        return _with_file(held, str(held["file.name"]), str(held["file.base64"]))
+    return held if held and "content" in held else None
+
+
+def _with_file(fields: QueryDict, name: str, content: str) -> QueryDict:
+    carried = fields.copy()
+    carried["name"], carried["content"] = name, content
+    return carried
+
+
+def _encoded(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _lacks_configuration(source: Source) -> bool:
+    """Whether this is a table whose records need a configuration, and that has no column for it."""
+    fields = source.layout.section.fields if source.layout else {}
+    return any(
+        shape is Shape.CONFIGURATION and name not in source.columns.values()
+        for name, shape in fields.items()
+    )
 
 
 def _preview(
-    request: HttpRequest, name: str, content: bytes, prune: bool, *, outdated: bool = False
+    request: HttpRequest, source: Source, form: PreviewForm, refusal: Problem | None = None
 ) -> HttpResponse:
-    source = read(name, content)
-    difference = compare(source, prune=prune)
-    _check_permissions(request, source, difference)
-    carried = {"name": name, "content": base64.b64encode(content).decode(), "prune": prune}
+    difference = compare(source, prune=form.cleaned_data["prune"])
+    items, notes = review.items_of(source, difference)
+    listing = {item.change.key: item.listed for item in items}
+    choices = review.choices_for(items, form.listing or {}, form.choices)
+    chosen = review.confirmed(difference, listing, choices)
+    _check_permissions(request, source, chosen)
+    writes = []
+    try:
+        writes = applying.writes_of(chosen.changes)
+        applying.rehearse(source, chosen.changes, cast(User, request.user))
+    except Problem as problem:
+        refusal = refusal or problem
     context = {
         "title": f"Import {source.name}",
-        "outdated": outdated,
-        "summary": previews.summary(difference, done=False),
-        "notes": source.notes + difference.notes,
-        # Deletions first: they are what nobody may overlook.
-        "changes": [
-            (change, list(previews.field_changes(change)) if index < _DETAILED_CHANGES else [])
-            for index, change in enumerate(
-                sorted(difference.changes, key=lambda change: change.action != "delete")
-            )
-        ],
+        "source": source,
+        "problem": refusal,
+        "summary": previews.summary(chosen, done=False),
+        "columns": list(previews.columns(source)),
+        "notes": source.notes + difference.notes + notes,
+        "rows": list(_rows(items, choices, form.listing)),
+        "disputed": sum(bool(item.disputed or item.overtaken) for item in items),
         "detailed": _DETAILED_CHANGES,
-        "form": ApplyForm(initial={**carried, "previewed": difference.digest()}),
+        "writes": writes,
+        "asks_configuration": _lacks_configuration(source),
+        "form": form.following(listing),
     }
-    return _page(request, "preview", context, 409 if outdated else 200)
+    return _page(request, "preview", context, STATUSES[refusal.code] if refusal else 200)
+
+
+def _rows(items: list[Item], choices: Choices, earlier: Listing | None) -> Iterator[dict[str, Any]]:
+    """What needs a decision comes first, then deletions: nobody may overlook those."""
+
+    def is_news(item: Item) -> bool:
+        return earlier is not None and earlier.get(item.change.key) != item.listed
+
+    def urgency(item: Item) -> tuple[bool, ...]:
+        is_open = bool(item.disputed or item.overtaken)
+        return any(item.disputed.values()), is_news(item), is_open, item.change.action == "delete"
+
+    for index, item in enumerate(sorted(items, key=urgency, reverse=True)):
+        is_detailed = index < _DETAILED_CHANGES or item.disputed
+        fields = [
+            {
+                "name": name,
+                "lines": lines,
+                "key": (key := f"{item.change.key}.{name}"),
+                "is_taken": key in choices.taken,
+                "is_disputed": name in item.disputed,
+                "is_conflict": item.disputed.get(name),
+                "author": item.authors.get(name)
+                if name in item.disputed
+                or (is_news(item) and review.is_news(item, name, earlier or {}))
+                else None,
+            }
+            for name, lines in (previews.field_changes(item.change) if is_detailed else ())
+        ]
+        yield {"item": item, "fields": fields, "is_left_out": item.change.key in choices.left_out}
 
 
 def _apply(
-    request: HttpRequest, name: str, content: bytes, prune: bool, previewed: str
+    request: HttpRequest, source: Source, form: PreviewForm, listing: Listing
 ) -> HttpResponse:
-    source = read(name, content)
+    def approve(difference: Difference) -> Difference:
+        chosen = review.confirmed(difference, listing, form.choices)
+        _check_permissions(request, source, chosen)
+        return chosen
 
-    def approve(difference: Difference) -> None:
-        _check_permissions(request, source, difference)
-        if difference.digest() != previewed:
-            raise _Outdated
-
+    user, prune = cast(User, request.user), form.cleaned_data["prune"]
     try:
-        done = import_library(source, prune=prune, user=cast(User, request.user), approve=approve)
-    except _Outdated:
-        return _preview(request, name, content, prune, outdated=True)
-    messages.success(request, f"Imported {source.name}: {previews.summary(done, done=True)}")
+        done = applying.import_library(source, prune=prune, user=user, approve=approve)
+    except Problem as problem:
+        return _preview(request, source, form, problem)
+    left_out = len(form.choices.left_out & listing.keys())
+    summary = previews.summary(done, done=True) + (f" {left_out} left out." if left_out else "")
+    messages.success(request, f"Imported {source.name}: {summary}")
     return redirect("admin:import")
 
 
@@ -156,7 +193,7 @@ def export_page(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     file_type = FILE_TYPES[name]
     try:
-        data = export_library(file_type)
+        data = export_library(file_type, marked=True)
     except Problem as problem:
         return _page(request, "export", context | {"problem": problem}, STATUSES[problem.code])
     stem = "library" if len(file_type.sections) > 1 else file_type.sections[0].key

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Literal
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db.models import PROTECT, Count
+from django.db.models import PROTECT
 
-from engine import jsontext
 from engine.model_settings import NAMES as SETTING_NAMES
 from engine.problems import Problem, suggestion
 from foundation.models import Record
@@ -41,6 +40,11 @@ class Change:
         return str((self.after or self.before)["identifier"])
 
     @property
+    def key(self) -> str:
+        """Tells it from every other change of an import."""
+        return f"{self.section.key}/{self.identifier}"
+
+    @property
     def action(self) -> Literal["create", "update", "delete"]:
         if not self.after:
             return "delete"
@@ -58,14 +62,15 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """`matching` holds the keys of the records that already are as the file has them."""
+
     changes: list[Change]
-    unchanged: int
+    matching: frozenset[str]
     notes: list[str]
 
-    def digest(self) -> str:
-        """Equal for two differences only if they do the same to the same records."""
-        changes = [(change.section.key, change.before, change.after) for change in self.changes]
-        return jsontext.digest(repr(changes).encode())
+    @property
+    def unchanged(self) -> int:
+        return len(self.matching)
 
 
 def compare(source: Source, *, prune: bool = False) -> Difference:
@@ -79,7 +84,8 @@ def compare(source: Source, *, prune: bool = False) -> Difference:
         heading = f"{source.name} has {count}, so nothing was imported."
         raise Problem("invalid", heading, errors)
     changes = [change for change in given if change.fields]
-    return Difference(changes + pruned, len(given) - len(changes), comparison.source.notes)
+    matching = frozenset(change.key for change in given if not change.fields)
+    return Difference(changes + pruned, matching, comparison.source.notes)
 
 
 class _Comparison:
@@ -109,9 +115,9 @@ class _Comparison:
         before = records.values_of(section, stored) if stored else {}
         after = records.named(_merged(section, self._kept(section, before), given))
         change = Change(section, stored or section.model(), before, after)
-        self._collect_references(reader, after)
         if change.fields:
             _validate(reader, records.filled(section, change.record, after))
+        self._collect_references(reader, change)
         layout = self.source.layout
         if layout and not (
             stored or layout.content in reader.entry.values or after.get("examples")
@@ -138,12 +144,15 @@ class _Comparison:
             kept["settings"] = {n: v for n, v in before["settings"].items() if n in NEW_SETTINGS}
         return kept
 
-    def _collect_references(self, reader: EntryReader, after: Values) -> None:
-        for name, shape in reader.entry.section.fields.items():
+    def _collect_references(self, reader: EntryReader, change: Change) -> None:
+        for name, shape in change.section.fields.items():
             if shape is Shape.FACETS:
-                self.references[FACETS] += [(reader, name, facet) for facet in after[name]]
-            elif shape is Shape.CONFIGURATION and name not in reader.failed:
-                self.references[CONFIGURATIONS].append((reader, name, after[name]))
+                self.references[FACETS] += [(reader, name, facet) for facet in change.after[name]]
+            # A scenario outlives its configuration, so only a name that is new has to be known.
+            elif (
+                shape is Shape.CONFIGURATION and name in change.fields and name not in reader.failed
+            ):
+                self.references[CONFIGURATIONS].append((reader, name, change.after[name]))
 
     def check_content(self) -> None:
         """A table whose text column was not recognised must not fill the library with blanks."""
@@ -163,9 +172,7 @@ class _Comparison:
             stored = set(section.model._default_manager.values_list("identifier", flat=True))
             missing = [reference for reference in references if reference[2] not in named]
             for index, (reader, field, name) in enumerate(missing):
-                if not name:
-                    reader.refuse(field, f"Name the {section.noun} in '{field}'.")
-                elif name not in stored:
+                if name not in stored:
                     nearest = suggestion(name, {*named, *stored}) if index < _SUGGESTIONS else ""
                     reader.refuse(field, f"There is no {section.noun} '{shown(name)}'.{nearest}")
                 elif prune and section in self.source.sections:
@@ -183,13 +190,12 @@ class _Comparison:
                 yield Change(section, record, records.values_of(section, record), {})
 
     def _check_unused(self, configuration: Record) -> None:
-        # By relation, because conversations and scenarios belong to packages above this one.
-        spoken_for = {section.model for section in self.source.sections}
+        # By relation, because conversations belong to a package above this one.
         for relation in configuration._meta.related_objects:
-            is_kept = relation.on_delete is PROTECT or issubclass(relation.related_model, Record)
-            if is_kept and relation.related_model not in spoken_for:
-                row = CONFIGURATIONS.model._default_manager.filter(pk=configuration.pk)
-                if count := row.aggregate(count=Count(relation.name))["count"]:
+            if relation.on_delete is PROTECT:
+                rows = getattr(configuration, relation.name).iterator()
+                # The playground's own chats are deleted with their configuration.
+                if count := sum(not getattr(row, "is_playgrounds", False) for row in rows):
                     self.source.refuse(
                         f"configuration {configuration.identifier}",
                         f"Pruning cannot delete it, because it has {relation.name} ({count}). "
@@ -213,10 +219,8 @@ def _merged(section: Section, kept: Values, given: Values) -> Values:
 
 def _validate(reader: EntryReader, record: Record) -> None:
     """The models' own rules. Those that need a query are met by construction or by `clean`."""
-    fields = reader.entry.section.fields
-    references = [name for name, shape in fields.items() if shape is Shape.CONFIGURATION]
     try:
-        record.full_clean(references, validate_unique=False, validate_constraints=False)
+        record.full_clean(validate_unique=False, validate_constraints=False)
     except ValidationError as error:
         for column, faults in error.error_dict.items():
             name = f"settings.{column}" if column in SETTING_NAMES else column

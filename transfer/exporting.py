@@ -2,17 +2,24 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.utils import timezone
 
-from composition.models import LibraryRevision
+from foundation import writing
 from foundation.models import CodePoints
 from transfer import attachments, csv_writer, records, tables, yaml_writer
 from transfer.records import Values
 from transfer.sections import ASSISTANTS, SECTIONS, SNIPPETS, Section, Shape
 
-Library = dict[Section, list[Values]]
+
+class Library(NamedTuple):
+    """`marked_at` is the time of an export whose rows get a mark."""
+
+    rows: dict[Section, list[Values]]
+    marked_at: datetime | None
 
 
 class FileType(NamedTuple):
@@ -21,22 +28,24 @@ class FileType(NamedTuple):
     write: Callable[[Library], bytes]
 
 
-def export_library(file_type: FileType) -> bytes:
-    return file_type.write(_library(file_type.sections))
+def export_library(file_type: FileType, *, marked: bool = False) -> bytes:
+    # Taken before reading, so that whatever the export lacks is younger than its mark.
+    marked_at = timezone.now() if marked else None
+    return file_type.write(Library(current(file_type.sections), marked_at))
 
 
-def _library(sections: Iterable[Section]) -> Library:
+def current(sections: Iterable[Section]) -> dict[Section, list[Values]]:
     # Without the lock, a configuration could name a facet that was made after those were read.
     with transaction.atomic():
-        LibraryRevision.lock()
+        writing.lock()
         rows = {s: list(s.records().order_by(CodePoints("identifier"))) for s in sections}
     return {s: [records.values_of(s, record) for record in rows[s]] for s in rows}
 
 
 def _document(library: Library) -> dict[str, Any]:
-    is_new = any(records.uses_version_2(s, row) for s, rows in library.items() for row in rows)
+    is_new = any(records.uses_version_2(s, row) for s, rows in library.rows.items() for row in rows)
     document: dict[str, Any] = {"version": 2 if is_new else 1}
-    for section, rows in library.items():
+    for section, rows in library.rows.items():
         if rows:
             document[section.key] = [records.without_defaults(section, row) for row in rows]
     for assistant in document.get(ASSISTANTS.key, ()):
@@ -47,25 +56,25 @@ def _document(library: Library) -> dict[str, Any]:
 
 def _as_yaml(library: Library) -> bytes:
     document = _document(library)
-    for section in library:
+    for section in library.rows:
         for record in document.get(section.key, ()):
-            record.update(_typed(section, record))
+            record.update(typed(section, record))
     return yaml_writer.dump(document).encode()
 
 
-def _typed(section: Section, values: Values, inside: str = "") -> Values:
+def typed(section: Section, values: Values, inside: str = "") -> Values:
     """Marks the variables that are not text, because a bare `5` is read as text there."""
-    typed = dict(values)
+    marked = dict(values)
     for name, value in values.items():
         shape = section.shape_of(inside + name)
         if shape is Shape.VARIABLES and isinstance(value, dict):
-            typed[name] = {
+            marked[name] = {
                 key: item if isinstance(item, str) else yaml_writer.Typed(item)
                 for key, item in value.items()
             }
         elif shape is Shape.OBJECT and not inside:
-            typed[name] = _typed(section, value, f"{name}.")
-    return typed
+            marked[name] = typed(section, value, f"{name}.")
+    return marked
 
 
 def _as_json(library: Library) -> bytes:
@@ -73,13 +82,13 @@ def _as_json(library: Library) -> bytes:
 
 
 def _as_csv(library: Library) -> bytes:
-    return csv_writer.dump(tables.rows_of(library[SNIPPETS]))
+    return csv_writer.dump(tables.rows_of(library.rows[SNIPPETS], library.marked_at))
 
 
 def _as_xlsx(library: Library) -> bytes:
     from transfer import xlsx_writer
 
-    return xlsx_writer.dump(tables.rows_of(library[SNIPPETS]))
+    return xlsx_writer.dump(tables.rows_of(library.rows[SNIPPETS], library.marked_at))
 
 
 FILE_TYPES = {

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from transfer.sections import SNIPPETS, Section
 
 DELETED = "deleted"
+MARK = "export_mark"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,7 @@ SNIPPET_TABLE = Layout(
         "is_active": ("is_active", "active"),
         # nr-llm's table keeps the rows that were deleted.
         DELETED: (DELETED,),
+        MARK: (MARK,),
     },
 )
 LAYOUTS = [SNIPPET_TABLE]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from transfer import layouts, scalars, tables
-from transfer.layouts import DELETED
+from transfer.layouts import DELETED, MARK
 from transfer.sections import SECTIONS
 from transfer.source import Entry, Fields, Source, invalid, shown
 
@@ -50,18 +50,24 @@ def source_of(name: str, key: str, items: list[Any]) -> Source:
 
 
 def _add(source: Source, layout: layouts.Layout, path: str, item: Fields) -> None:
-    entry, headings = Entry(layout.section, path, Fields()), list(item)
-    for index, target in layout.targets(headings).items():
-        heading = headings[index]
-        source.columns[heading] = target
-        entry.values.add(target, _tags(item[heading]) if target == "tags" else item[heading])
-        entry.values.repeated += [target] if heading in item.repeated else []
-        if heading in item.lines:
-            entry.values.lines[target] = item.lines[heading]
+    entry, keys = Entry(layout.section, path, Fields()), list(item)
+    targets = {keys[index]: target for index, target in layout.targets(keys).items()}
+    source.columns |= targets
+    copy_fields(item, targets, entry.values)
+    entry.values.pop(MARK, None)
     if str(entry.values.pop(DELETED, "")).lower() in ("true", "1"):
         source.notes.append(f"Skipped {entry.place()}: it is marked as deleted.")
     else:
         source.entries.append(entry)
+
+
+def copy_fields(item: Fields, targets: dict[str, str], values: Fields) -> None:
+    """Puts the values of these keys under the names of the fields that they stand for."""
+    for key, target in targets.items():
+        values.add(target, _tags(item[key]) if target == "tags" else item[key])
+        values.repeated += [target] if key in item.repeated else []
+        if key in item.lines:
+            values.lines[target] = item.lines[key]
 
 
 def _tags(given: Any) -> Any:

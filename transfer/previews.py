@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from transfer import records
 from transfer.difference import Change, Difference
+from transfer.layouts import SNIPPET_TABLE, letters
 from transfer.sections import Shape
+from transfer.source import Source, shown
 
 _DONE = {"create": "created", "update": "updated", "delete": "deleted"}
 # Matching lines is quadratic at worst, so longer values are shown as replaced whole.
@@ -32,6 +34,14 @@ def summary(difference: Difference, *, done: bool) -> str:
     ]
     unchanged = f"{difference.unchanged} unchanged"
     return f"{', '.join(parts)}, {unchanged}." if parts else f"No changes: {unchanged}."
+
+
+def columns(source: Source) -> Iterator[tuple[str, str]]:
+    """Each heading that was read, with our name for its column unless it is that name."""
+    layout = source.layout or SNIPPET_TABLE
+    for heading, target in source.columns.items():
+        ours = layout.columns[target][0]
+        yield shown(heading), "" if letters(heading) == letters(ours) else ours
 
 
 def heading(change: Change, *, done: bool) -> str:

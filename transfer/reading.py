@@ -9,8 +9,9 @@ from pathlib import PurePath
 from engine import limits
 from engine.problems import Problem
 from foundation import encodings
-from transfer import csv_reader, documents, json_reader, tables, yaml_reader
-from transfer.source import Source, invalid, shown
+from transfer import csv_reader, documents, front_matter, json_reader, tables, yaml_reader
+from transfer.sections import SNIPPETS, Shape
+from transfer.source import Source, invalid, shown, with_unix_line_ends
 
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -21,28 +22,49 @@ _YAML_PREAMBLE = re.compile(r"(?:[ \t]*+(?:[#%].*+|---)?+[ \t]*+\n)*+")
 _YAML_START = re.compile(r"""\s*(["']?[\w-]+["']?\s*:|- |[{\[]|```|\Z)""")
 
 
-def read(name: str, data: bytes) -> Source:
-    """Raises a problem for a file that cannot be read at all. Other errors are in the source."""
+def read(name: str, data: bytes, encoding: str = "", configuration: str = "") -> Source:
+    """Raises a problem for a file that cannot be read at all. Other errors are in the source.
+
+    `configuration` is for the rows of a table that need one and name none.
+    """
     try:
-        return _read(shown(name), PurePath(name).suffix.lower(), data)
+        source = _read(name, data, encoding)
     except Problem as problem:
         raise Problem(problem.code, f"{shown(name)} cannot be read. {problem.detail}") from problem
+    for entry in source.entries if source.layout and configuration else ():
+        for field, shape in entry.section.fields.items():
+            if shape is Shape.CONFIGURATION and not entry.values.get(field):
+                entry.values[field] = configuration
+    return source
 
 
-def _read(name: str, suffix: str, data: bytes) -> Source:
+def _read(name: str, data: bytes, encoding: str) -> Source:
     if len(data) > limits.LIBRARY_BYTES:
         limit = limits.LIBRARY_BYTES // limits.MEGABYTE
         raise Problem("too_large", f"The file is larger than {limit} MB.")
     if data.startswith(_ZIP):
         from transfer import xlsx_reader
 
-        return tables.source_of(name, xlsx_reader.rows(data))
+        return tables.source_of(shown(name), xlsx_reader.rows(data))
     if data.startswith(_OLD_OFFICE):
         raise invalid("It is an old Excel file, or has a password. Save it as XLSX or CSV.")
-    # Doubled carriage returns come from writing CRLF to a file that Windows opened as text.
-    text = re.sub("\r\r?\n|\r", "\n", encodings.decode(data))
+    text, chosen = encodings.decode(data, encoding)
     if not text.strip():
         raise invalid("The file is empty.")
+    suffix, text = PurePath(name).suffix.lower(), with_unix_line_ends(text)
+    is_markdown = suffix in front_matter.SUFFIXES
+    source = _markdown(name, text) if is_markdown else _text(shown(name), suffix, text)
+    source.encoding = chosen
+    return source
+
+
+def _markdown(name: str, text: str) -> Source:
+    source = Source(shown(name), (SNIPPETS,), version=2)
+    front_matter.note_ignored(source, front_matter.add(source, name, text))
+    return source
+
+
+def _text(name: str, suffix: str, text: str) -> Source:
     if suffix == ".json" and text.lstrip()[0] in "{[/":
         return documents.source_of(name, json_reader.parse(text))
     if _JSON.match(text):

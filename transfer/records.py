@@ -3,7 +3,7 @@
 from copy import copy
 from datetime import datetime
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from foundation.models import Record
 from snippets import tags as tagging
@@ -58,16 +58,12 @@ def filled(section: Section, record: Record, values: Values) -> Record:
         shape = section.fields[name]
         if shape is Shape.MOMENT:
             setattr(record, name, datetime.fromisoformat(value) if value else None)
-        elif shape is Shape.CONFIGURATION:
-            setattr(record, cast(Any, record._meta.get_field(name)).attname, value)
         elif shape not in _RELATIONS:
             setattr(record, name, value)
     return record
 
 
 def _value(record: Record, name: str, shape: Shape) -> Any:
-    if shape is Shape.CONFIGURATION:
-        return record.serializable_value(name) or ""
     value = getattr(record, name)
     match shape:
         case Shape.WORD:

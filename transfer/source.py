@@ -51,7 +51,8 @@ class Source:
     """`sections` are those that the file speaks for, and so the ones that pruning may touch.
 
     `version` is that of a library file, and says which fields are reset if a record leaves them
-    out. A table has none, and resets nothing. `columns` says which field each heading was read as.
+    out. A table has none, and resets nothing. `columns` says which field each heading was read as,
+    and `marks` holds the export mark of each row that has one, by identifier.
     """
 
     name: str
@@ -59,6 +60,8 @@ class Source:
     version: int | None = None
     layout: Layout | None = None
     columns: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, str] = field(default_factory=dict)
+    encoding: str = ""
     entries: list[Entry] = field(default_factory=list)
     errors: list[FieldError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -77,6 +80,11 @@ def invalid(detail: str) -> Problem:
 
 def too_many_values() -> Problem:
     return Problem("too_large", f"The file holds more than {limits.JSON_VALUES:,} values or cells.")
+
+
+def with_unix_line_ends(text: str) -> str:
+    # Doubled carriage returns come from writing CRLF to a file that Windows opened as text.
+    return re.sub("\r\r?\n|\r", "\n", text)
 
 
 def shown(text: str) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from engine import jsontext, limits
 from engine.problems import Problem, suggestion
-from transfer import cells, json_reader, layouts, notations, records
+from transfer import cells, json_reader, layouts, marks, notations, records
 from transfer.cells import Cell, Dated, Row, Sheet, Unreadable
-from transfer.layouts import DELETED
+from transfer.layouts import DELETED, MARK
 from transfer.records import Values
 from transfer.scalars import flag
 from transfer.sections import SNIPPETS, Shape
@@ -42,11 +43,16 @@ def source_of(name: str, rows: Iterable[Row]) -> Source:
     return table.source
 
 
-def rows_of(snippets: list[Values]) -> Sheet:
+def rows_of(snippets: list[Values], marked_at: datetime | None) -> Sheet:
     """Defaults are written too, because what a table leaves out stays as it is."""
     is_new = any(records.uses_version_2(SNIPPETS, snippet) for snippet in snippets)
     header = [name for name in SNIPPETS.fields if is_new or name not in SNIPPETS.new_fields]
-    return Sheet(header, [[_cell(name, snippet[name]) for name in header] for snippet in snippets])
+    rows = [[_cell(name, snippet[name]) for name in header] for snippet in snippets]
+    if marked_at:
+        header.append(MARK)
+        for row, snippet in zip(rows, snippets, strict=True):
+            row.append(marks.written(snippet, marked_at))
+    return Sheet(header, rows)
 
 
 def _cell(name: str, value: Any) -> str | int:
@@ -66,7 +72,7 @@ def listed(headings: list[str]) -> str:
 
 def note_unknown(source: Source, headings: list[str], *, advise: bool = True) -> None:
     if headings and source.layout:
-        read = set(source.columns.values()) | {DELETED}
+        read = set(source.columns.values()) | {DELETED, MARK}
         absent = [names[0] for field, names in source.layout.columns.items() if field not in read]
         hints = (suggestion(heading.lower(), absent) for heading in headings[:_NAMED_COLUMNS])
         advice = "".join(dict.fromkeys(hints)) if advise else ""
@@ -121,6 +127,8 @@ class _Table:
                 entry.values[name] = self._value(name, cell)
             except Problem as problem:
                 faults[name] = problem.detail
+        if mark := entry.values.pop(MARK, None):
+            self.source.marks[entry.values.get("identifier") or ""] = mark
         if entry.values.pop(DELETED, False):
             self.source.notes.append(f"Skipped {entry.place()}: it is marked as deleted.")
             return

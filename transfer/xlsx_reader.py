@@ -9,17 +9,13 @@ from functools import cached_property
 from io import BytesIO
 from itertools import islice
 from typing import Any, cast
-from zipfile import ZipFile
 
-from openpyxl.cell.text import Text
-from openpyxl.reader.excel import ExcelReader
-from openpyxl.worksheet.cell_range import CellRange
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-from openpyxl.xml.functions import iterparse
+from openpyxl import load_workbook
+from openpyxl.utils import range_boundaries
 
 from engine import limits
 from engine.problems import Problem
-from transfer import cells, tables
+from transfer import cells, tables, xlsx_archive
 from transfer.cells import Cell, Dated, Row, Unreadable
 from transfer.sections import SNIPPETS
 from transfer.source import invalid, shown, too_many_values
@@ -27,17 +23,16 @@ from transfer.source import invalid, shown, too_many_values
 _LAST_ROW = 1_048_576
 _PRECISE_DIGITS = 15
 _RETYPE = "Format the column as text and type the value again."
-_MERGED = re.compile(rb'<(?:\w{1,20}:)?mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 _FIXED_FORMAT = re.compile(r"[#,]*(0+)(?:\.(0+))?(%?)")
 
 
 def rows(data: bytes) -> list[Row]:
     """The header and the rows below it, from the one visible sheet that has a header."""
     try:
-        check_size(data)
+        xlsx_archive.check_size(data)
         # openpyxl warns of each feature that it could not write back, and nothing is written here.
         with warnings.catch_warnings(action="ignore"):
-            return _Workbook(data).table()
+            return _Workbook(xlsx_archive.with_escapes_kept(data)).table()
     except Problem:
         raise
     except Exception as error:  # on malformed files openpyxl and zipfile raise built-in types
@@ -45,31 +40,6 @@ def rows(data: bytes) -> list[Row]:
             "The file is a ZIP archive, but not an XLSX workbook, or it is damaged or cut off. "
             "Save the table as XLSX or CSV."
         ) from error
-
-
-def check_size(data: bytes) -> None:
-    # The stated sizes can be trusted: zipfile never unpacks more than a member states.
-    if (
-        sum(member.file_size for member in ZipFile(BytesIO(data)).infolist())
-        > limits.WORKBOOK_BYTES
-    ):
-        raise _too_large()
-
-
-def _too_large() -> Problem:
-    limit = limits.WORKBOOK_BYTES // limits.MEGABYTE
-    return Problem("too_large", f"Unpacked, the workbook is larger than {limit} MB. Use CSV.")
-
-
-class _Reader(ExcelReader):
-    def read_strings(self) -> None:
-        """openpyxl's own drops every `x005F_`, after which escapes and text look the same."""
-        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
-            with self.archive.open(part.PartName[1:]) as stream:
-                for _, node in iterparse(stream):
-                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(cast(Text, Text.from_tree(node)).content)
-                        node.clear()
 
 
 class _Workbook:
@@ -106,10 +76,8 @@ class _Workbook:
 
     def _fill_merged(self, sheet: Any, rows: dict[int, list[Cell]], width: int) -> None:
         """A cell that is merged down several rows counts for each, but is saved in the first."""
-        # openpyxl reports merged cells only when it holds the whole workbook in memory.
-        with sheet._get_source() as stream:
-            ranges = _MERGED.findall(stream.read())
-        for column, first, _, last in (CellRange(found.decode()).bounds for found in ranges):
+        ranges = xlsx_archive.merged_ranges(self.data, sheet.title)
+        for column, first, _, last in cast("Iterator[list[int]]", map(range_boundaries, ranges)):
             if first in rows and column <= width:
                 value = rows[first][column - 1]
                 self._charge(last - first, (last - first) * len(value))
@@ -123,12 +91,11 @@ class _Workbook:
         if self.cells > limits.JSON_VALUES:
             raise too_many_values()
         if self.characters > limits.WORKBOOK_BYTES:
-            raise _too_large()
+            raise xlsx_archive.too_large()
 
     def _open(self, *, results: bool) -> Any:
-        reader = _Reader(BytesIO(self.data), read_only=True, data_only=results, keep_links=False)
-        reader.read()
-        return reader.wb
+        stream = BytesIO(self.data)
+        return load_workbook(stream, read_only=True, data_only=results, keep_links=False)
 
     @cached_property
     def _results(self) -> Any:

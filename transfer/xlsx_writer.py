@@ -11,8 +11,9 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.writer.excel import ExcelWriter
 
 from engine.problems import FieldError, Problem
-from transfer import cells, xlsx_reader
+from transfer import cells, xlsx_archive
 from transfer.cells import Sheet
+from transfer.layouts import MARK
 from transfer.sections import SNIPPETS
 
 _CELL_LENGTH = 32_767
@@ -37,11 +38,13 @@ def dump(table: Sheet) -> bytes:
         if name not in _NARROW:
             dimension.number_format = "@"  # so that what is typed into new rows stays text too
     alignment = Alignment(vertical="top", wrap_text=True)
+    clipped = Alignment(vertical="top", horizontal="fill")
     for number, row in enumerate(table.rows, 2):
         for column, value in enumerate(row, 1):
-            _fill(sheet.cell(number, column), value, alignment)
+            is_mark = table.header[column - 1] == MARK
+            _fill(sheet.cell(number, column), value, clipped if is_mark else alignment)
     data = _packed(workbook)
-    xlsx_reader.check_size(data)
+    xlsx_archive.check_size(data)
     return data
 
 

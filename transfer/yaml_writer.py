@@ -37,6 +37,10 @@ def dump(document: dict[str, Any]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def mapping(values: dict[str, Any]) -> str:
+    return "".join(f"{line}\n" for line in _members(values, ""))
+
+
 def _member(lead: str, value: Any, indent: str) -> Iterator[str]:
     """The lines of one entry of a mapping or a list. `lead` is `key:` or `-`."""
     inner = indent + _INDENT

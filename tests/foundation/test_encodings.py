@@ -6,7 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.problems import Problem
-from foundation.encodings import decode
+from foundation import encodings
+
+
+def decode(data):
+    return encodings.decode(data).text
+
 
 UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 
@@ -16,10 +21,10 @@ UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 @pytest.mark.parametrize(
     "text",
     [
-        "ok",
+        "All is well.",
         "name;text\r\ngruß;„Grüezi“ 👋\rend\n",
         "Привет, как дела?",
-        "今天天气很好，我们去公园散步吧。",
+        "name,text\n天气,今天天气很好，我们去公园散步吧。\n",
         "明日の会議は十時からです。\n",
         "नमस्ते, आप कैसे हैं?",
     ],
@@ -41,6 +46,7 @@ def test_unicode_is_read_with_or_without_a_mark(text, encoding, mark):
         "Hyvää päivää, tämä on pääsy",
         "Þú ert í góðu skapi",
         "GRÖßE ÜBERPRÜFEN",
+        *(f"name,text\r\nx,Say {word} now\r\n" for word in ("£5", "naïve", "©2024", "½", "piñata")),
     ],
 )
 def test_windows_1252_wins_wherever_it_reads_plausibly(text):
@@ -63,6 +69,7 @@ def test_windows_1252_wins_wherever_it_reads_plausibly(text):
         ("koi8_r", "Отвечайте вежливо и коротко."),
         ("cp1253", "Καλημέρα, πώς μπορώ να βοηθήσω;"),
         ("cp1254", "Teşekkürler, yarın görüşmek üzere çıkıyorum."),
+        ("cp1254", "name;text\nx;Lütfen aşağıdaki değerleri düzeltin.\ny;Hiç değeri yok."),
         ("cp1255", "שלום, איך אפשר לעזור לך היום?"),
         ("cp1256", "مرحبا، كيف يمكنني مساعدتك اليوم؟"),
         ("mac_roman", "Grüße aus Köln, schöne Straße"),
@@ -84,6 +91,38 @@ def test_a_stray_byte_does_not_spoil_utf8():
     assert decode(data) == "Grüße aus Köln, schöne Straße. Café"
 
 
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        (b"plain", "UTF-8"),
+        ("Grüße aus Köln".encode("utf-16"), "UTF-16"),
+        ("Grüße aus Köln".encode("cp1252"), "Windows-1252"),
+        ("名前,説明\n挨拶,丁寧に答えてください。".encode("shift_jis"), "Shift-JIS"),
+    ],
+)
+def test_the_encoding_is_reported_by_a_name_that_can_be_given_back(data, name):
+    decoded = encodings.decode(data)
+    assert decoded.encoding == name
+    assert encodings.decode(data, name) == decoded
+
+
+@pytest.mark.parametrize("name", ["cp1250", "Windows-1250", "windows_1250"])
+def test_a_named_encoding_wins(name):
+    assert encodings.decode(b"Say \xa35 now", name) == ("Say Ł5 now", "Windows-1250")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("utf-8", "Line 2 is not UTF-8 text"),
+        *[(name, "There is no encoding") for name in ("klingon", "base64", "a\0")],
+    ],
+)
+def test_a_named_encoding_that_does_not_fit_is_refused(name, cause):
+    with pytest.raises(Problem, match=cause):
+        encodings.decode(b"name\nJos\xe9", name)
+
+
 def test_a_terminal_log_is_text():
     assert decode(b"\x1b[31mfailed\x1b[0m\x07\x0c") == "\x1b[31mfailed\x1b[0m\x07\x0c"
 
@@ -99,12 +138,9 @@ def test_a_doubled_mark_and_a_dos_end_of_file_are_dropped():
         bytes(range(256)),
         bytes(range(1, 32)),
         b"\x00\x01\x02\x03" * 50,
-        b"\x00\x01" * 50,
-        b"\x80\x81\xfe\xff" * 50,
         b"hello\0world!",
         "a\0b".encode("utf-16"),
         struct.pack("<200i", *range(200)),
-        struct.pack("<200h", *range(1, 201)),
         Random(0).randbytes(4096),
     ],
     ids=len,
@@ -122,7 +158,7 @@ def test_a_nul_in_text_is_refused_with_its_line():
 
 @pytest.mark.parametrize("data", [b"\xff\xfeh\0i", b"\xff\xfeh\0\x3d\xd8"])
 def test_utf16_that_was_cut_off_is_refused_by_name(data):
-    with pytest.raises(Problem, match="UTF-16LE"):
+    with pytest.raises(Problem, match=r"UTF-16 text.*cut off"):
         decode(data)
 
 

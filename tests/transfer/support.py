@@ -1,8 +1,10 @@
+import os
 from io import BytesIO
 from pathlib import Path
 
 import pytest
 from django.core.files.storage import default_storage
+from hypothesis import HealthCheck, Phase, seed, settings
 from openpyxl import Workbook
 from PIL import Image
 
@@ -12,6 +14,19 @@ from tests.library_files import load
 from transfer.exporting import FILE_TYPES, export_library
 
 SAMPLES = Path(__file__).parent / "samples"
+
+
+def fuzzing(examples):
+    """FUZZ_EXAMPLES sets the number of examples for a longer run, and FUZZ_SEED picks others."""
+    chosen = settings(
+        max_examples=int(os.environ.get("FUZZ_EXAMPLES", examples)),
+        # Shrinking a whole library takes minutes, so only a run that someone started does it.
+        phases=list(Phase) if "FUZZ_EXAMPLES" in os.environ else [Phase.generate],
+        database=None,
+        deadline=None,
+        suppress_health_check=HealthCheck,
+    )
+    return lambda test: seed(int(os.environ.get("FUZZ_SEED", 1)))(chosen(test))
 
 
 def export(file_type="yaml"):

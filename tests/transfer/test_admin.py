@@ -8,6 +8,7 @@ from engine import limits
 from facets.models import Facet
 from snippets.models import Snippet
 from tests.transfer.support import export, snippets
+from transfer.reading import read
 
 pytestmark = pytest.mark.django_db
 
@@ -72,11 +73,12 @@ def test_a_preview_that_the_library_has_outdated_is_shown_anew(editor):
     assert snippets("text") == {"a": ("Mine",)}
 
 
-def test_a_change_to_another_record_outdates_only_a_preview_that_prunes(editor):
+def test_a_confirmation_prunes_exactly_what_it_listed(editor):
+    Snippet.objects.create(identifier="old")
     client = browser(editor.user)
-    plain, pruning = (preview(client, "identifier,text\na,A", prune=prune) for prune in ("", "on"))
+    previewed = preview(client, "identifier,text\na,A", prune="on")
     Snippet.objects.create(identifier="theirs")
-    assert [apply(client, previewed).status_code for previewed in (pruning, plain)] == [409, 200]
+    assert "1 created, 1 deleted" in apply(client, previewed).text
     assert snippets().keys() == {"a", "theirs"}
 
 
@@ -110,12 +112,14 @@ def test_an_upload_past_the_limit_is_sent_to_the_command(editor, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["library.yaml", "library.json", "snippets.csv", "snippets.xlsx"])
-def test_a_download_is_what_the_command_writes(editor, name):
+def test_a_download_holds_what_the_command_writes(editor, name):
     Snippet.objects.create(identifier="a", text="=1")
     file_type = name.partition(".")[2]
     response = browser(editor.user).get(EXPORT, {"format": file_type})
     assert response["Content-Disposition"] == f'attachment; filename="{name}"'
-    assert response.content == export(file_type)
+    downloaded, written = read(name, response.content), read(name, export(file_type))
+    assert (downloaded.entries, downloaded.notes) == (written.entries, [])
+    assert (response.content == export(file_type)) == name.startswith("library")
 
 
 def test_an_export_that_is_refused_says_why(editor):

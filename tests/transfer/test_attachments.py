@@ -2,8 +2,9 @@ import base64
 
 import pytest
 
-from composition.models import Assistant, Configuration, File
+from composition.models import Assistant, File
 from engine.problems import Problem
+from foundation import history
 from tests.library_files import load
 from tests.transfer.support import errors, export, png, refusal, stored_contents
 
@@ -74,7 +75,7 @@ def test_an_import_that_fails_while_writing_leaves_nothing(monkeypatch):
     def fail(*args, **kwargs):
         raise OSError("The disk is full.")
 
-    monkeypatch.setattr(Configuration, "save", fail)
+    monkeypatch.setattr(history, "record", fail)
     before = stored_contents()
     with pytest.raises(OSError, match="full"):
         load(library(NOTES, configurations=[{"identifier": "c", "model": "m"}]))

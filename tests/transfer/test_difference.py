@@ -9,7 +9,7 @@ from snippets.models import Snippet
 from tests.library_files import load
 from tests.transfer.support import errors, refusal, snippets
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.postgresql]
 
 LIBRARY = {
     "snippets": [{"identifier": "nova", "text": "Be Nova."}],

@@ -2,11 +2,15 @@
 
 import json
 from contextlib import suppress
+from datetime import UTC, datetime
+from io import StringIO
+from tempfile import TemporaryDirectory
 
 import pytest
 import yaml
+from django.core.management import call_command
 from django.db import transaction
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from composition import files
@@ -15,14 +19,15 @@ from engine.problems import Problem
 from facets.models import Facet
 from snippets.models import Snippet
 from tests.library_files import load
-from tests.transfer.support import export
+from tests.transfer.support import export, fuzzing
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.fuzzing, pytest.mark.postgresql]
 
 AWKWARD = [
     *" \t\n\r'\"\\#:-=,;|&*!%@<>?~{}[]\x1a\x1b\x7f\x85\xa0\u2028\ufeff\uffff🙂",
     *("no", "null", "true", "1.10", "007", "1e3", "2024-01-02", "---", "...", "<<", "{{a}}"),
     *("\r\n", "\n\n", ": ", " #", "_x000D", "_x005F_", "_", "#N/A", "identifier", "word"),
+    *("User:", "\nAssistant: ", "a = b", "\n---\n", "+++"),
 ]
 characters = st.characters(exclude_characters="\0", codec="utf-8")
 texts = st.lists(st.sampled_from(AWKWARD) | characters, max_size=6).map("".join)
@@ -38,6 +43,9 @@ model_settings = {
     "temperature": st.none() | st.floats(0, 2),
     "max_output_tokens": st.none() | st.integers(1, 9000),
     "reasoning_effort": st.sampled_from(["", "none", "high"]),
+    "stop": st.lists(texts.filter(bool), max_size=2),
+    "seed": st.none() | st.integers(-(2**63), 2**63 - 1),
+    "parallel_tool_calls": st.none() | st.booleans(),
 }
 
 
@@ -47,6 +55,7 @@ def records(**fields):
 
 
 flags = st.booleans()
+filled = texts.filter(str.strip)
 snippet_records = records(
     tags=texts,
     text=texts,
@@ -54,6 +63,12 @@ snippet_records = records(
     is_active=flags,
     hidden=flags,
     sorting=st.integers(-(2**31), 2**31 - 1),
+    when=st.dictionaries(st.sampled_from(["language", "user.plan", "no"]), scalars, max_size=2),
+    starts_at=st.datetimes(datetime(1971, 1, 1), datetime(2030, 1, 1), timezones=st.just(UTC)),
+    ends_at=st.datetimes(datetime(2031, 1, 1), datetime(8999, 1, 1), timezones=st.just(UTC)),
+    examples=st.lists(
+        st.builds(lambda u, a: {"user": u, "assistant": a}, filled, filled), max_size=2
+    ),
 )
 facet_records = records(
     kind=st.sampled_from(["normal", "hidden", "action"]),
@@ -69,19 +84,25 @@ configuration_records = records(
     model=texts.filter(str.strip),
     context_window=st.integers(10_000, 10**8),
     **dict.fromkeys(["system_prompt", "snippet_tags", "facet_template"], texts),
-    variables=st.dictionaries(texts, scalars, max_size=3),
+    variables=st.dictionaries(texts, scalars | st.none(), max_size=3),
     extra_body=objects,
+    **dict.fromkeys(["base_model", "offered_tags", "summary_prompt"], texts),
+    caller_system=st.sampled_from(["append", "ignore"]),
+    fallbacks=st.lists(
+        st.fixed_dictionaries({"provider": identifiers, "model": filled}), max_size=2
+    ),
+    tools=st.lists(st.fixed_dictionaries({"name": filled, "description": texts}), max_size=1),
+    output_schema=st.fixed_dictionaries({"const": values}),
+    requires_approval=flags,
     is_active=flags,
     **model_settings,
 )
 MODELS = (Configuration, Assistant, Facet, Snippet)
-quick = settings(
-    max_examples=25,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=HealthCheck,
-)
+
+
+@pytest.fixture(autouse=True)
+def away_from_utc(settings):
+    settings.TIME_ZONE = "Europe/Berlin"
 
 
 def create(model, given_records, /, **required):
@@ -113,7 +134,7 @@ def assert_survives(file_type):
     assert export(file_type) == exported
 
 
-@quick
+@fuzzing(25)
 @given(snippet_records, facet_records, records(prompt=texts), configuration_records, texts)
 def test_any_library_survives_yaml_and_json(snippets, facets, assistants, configurations, content):
     with transaction.atomic():
@@ -131,11 +152,24 @@ def test_any_library_survives_yaml_and_json(snippets, facets, assistants, config
         transaction.set_rollback(True)
 
 
-@quick
+@fuzzing(25)
 @given(snippet_records)
 def test_any_snippets_survive_csv_and_xlsx(snippets):
     with transaction.atomic():
         create(Snippet, snippets)
         assert_survives("csv")
         assert_survives("xlsx")
+        transaction.set_rollback(True)
+
+
+@fuzzing(40)
+@given(snippet_records.filter(bool))
+def test_any_snippets_survive_markdown(snippets):
+    with transaction.atomic(), TemporaryDirectory() as folder:
+        create(Snippet, snippets)
+        before = state()
+        call_command("export", "--format", "markdown", "-o", folder)
+        Snippet.objects.all().delete()
+        call_command("import", folder, stdout=StringIO())
+        assert state() == before
         transaction.set_rollback(True)

@@ -5,8 +5,10 @@ import pytest
 
 from engine.model_settings import NAMES
 from tests.library_files import load
-from transfer.sections import SECTIONS
+from transfer import sections
 
+# The sections of higher apps have their own pages.
+SECTIONS = [section for section in sections.SECTIONS if not section.is_new]
 MANUAL = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text("utf-8")
 
 
@@ -20,4 +22,4 @@ def test_the_file_and_its_manual_have_every_column(section):
 @pytest.mark.django_db
 def test_the_example_in_the_manual_imports():
     [example] = re.findall("```yaml\n(.*?)```", MANUAL, re.DOTALL)
-    assert [change.section for change in load(example).changes] == list(SECTIONS)
+    assert [change.section for change in load(example).changes] == SECTIONS

@@ -6,23 +6,34 @@ from uuid import uuid4
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from engine import limits
-from transfer.exporting import FILE_TYPES, export_library
+from transfer import folders, tables
+from transfer.exporting import FILE_TYPES, current, export_library
+from transfer.sections import SNIPPETS
 
 
 class Command(BaseCommand):
-    help = "Writes the library as YAML or JSON, or its snippets as a table."
+    help = "Writes the library as YAML or JSON, or its snippets as a table or as Markdown files."
     requires_system_checks = []  # they would load every view, which takes longer than the work
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--format", choices=FILE_TYPES, help="Default: by the extension of FILE, or else yaml."
+            "--format",
+            choices=[*FILE_TYPES, "markdown"],
+            help="Default: by the extension of FILE, or else yaml.",
         )
         parser.add_argument(
-            "-o", "--output", type=Path, metavar="FILE", help="Default: standard output."
+            "-o",
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help="For markdown, a folder. Default: standard output.",
         )
 
     def handle(self, *args: Any, format: str | None, output: Path | None, **options: Any) -> None:
         output = Path(output) if output else None  # call_command passes a string as it is
+        if format == "markdown":
+            self._write_folder(output)
+            return
         extension = output.suffix.lower().removeprefix(".") if output else ""
         format = format or (extension if extension in FILE_TYPES else "yaml")
         if format == "xlsx" and not output and self.stdout.isatty():
@@ -40,6 +51,23 @@ class Command(BaseCommand):
             self.stdout.buffer.write(data)  # bytes, so that the locale has no say in the encoding
         else:
             self.stdout.write(data.decode(), ending="")
+
+    def _write_folder(self, folder: Path | None) -> None:
+        if not folder:
+            raise CommandError("Markdown is one file for each snippet. Name a folder with -o.")
+        files, stale = folders.files_for(folder, current([SNIPPETS])[SNIPPETS])
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for path, data in files.items():
+                _save(folder / path, data)
+        except OSError as error:
+            raise CommandError(f"Cannot write {folder}: {error.strerror}.") from None
+        if stale:
+            self.stderr.write(
+                "These files are for no snippet of the library, and were left as they are: "
+                f"{tables.listed(stale)}. An import would create them.",
+                self.style.WARNING,
+            )
 
 
 def _save(output: Path, data: bytes) -> None:

@@ -4,18 +4,21 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from engine import limits
-from transfer import previews
-from transfer.applying import import_library
+from transfer import folders, previews
+from transfer.applying import import_library, rehearse
 from transfer.difference import Difference, compare
 from transfer.reading import read
+from transfer.source import Source
 
 
 class Command(BaseCommand):
-    help = "Creates or updates records from a library file or a table of snippets, all or nothing."
+    help = "Creates or updates records from a file or a folder, all or nothing."
     requires_system_checks = []  # they would load every view, which takes longer than the work
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, help="YAML, JSON, CSV, TSV or XLSX.")
+        parser.add_argument(
+            "file", type=Path, help="YAML, JSON, CSV, TSV or XLSX, or a folder of Markdown files."
+        )
         parser.add_argument(
             "--dry-run", action="store_true", help="Print the difference and change nothing."
         )
@@ -25,20 +28,48 @@ class Command(BaseCommand):
         parser.add_argument(
             "--prune",
             action="store_true",
-            help="Delete the records that the file does not name. A table prunes only snippets.",
+            help="Delete the records that the file does not name. "
+            "A table or a folder prunes only its own kind.",
+        )
+        parser.add_argument(
+            "--encoding",
+            default="",
+            metavar="NAME",
+            help="Such as windows-1250. Default: detected.",
         )
 
     def handle(
         self, *args: Any, file: Path, dry_run: bool, check: bool, prune: bool, **options: Any
     ) -> None:
-        source = read(file.name, _content(file))
-        self._note(source.notes)
+        source = self._read(file, options["encoding"])
         done = not (dry_run or check)
         difference = (import_library if done else compare)(source, prune=prune)
         self._note(difference.notes)
         self._report(difference, done=done)
+        if not done:
+            rehearse(source, difference.changes)
         if check and difference.changes:
             raise CommandError(f"The library differs from {source.name}.")
+
+    def _read(self, file: Path, encoding: str) -> Source:
+        if file.is_dir():
+            source = folders.read(file, encoding)
+        else:
+            content = _content(file)
+            source = read(file.name, content, encoding)
+            # Plain ASCII reads the same in nearly every encoding, so there was nothing to choose.
+            if source.encoding and (
+                encoding or not content.isascii() or source.encoding != "UTF-8"
+            ):
+                is_guess = not encoding and not source.encoding.startswith("UTF")
+                advice = " If letters come out wrong, name another with --encoding." * is_guess
+                self._note([f"Read {source.name} as {source.encoding}.{advice}"])
+        renamed = [
+            f"'{heading}' as {field}" for heading, field in previews.columns(source) if field
+        ]
+        self._note([f"Read {', '.join(renamed)}."] if renamed else [])
+        self._note(source.notes)
+        return source
 
     def _note(self, notes: list[str]) -> None:
         for note in notes:

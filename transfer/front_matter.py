@@ -1,0 +1,114 @@
+"""One snippet as Markdown: its fields in YAML between two lines of `---`, and then its text."""
+
+import re
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import PurePath
+from typing import Any
+from unicodedata import normalize
+
+from engine.problems import Problem
+from foundation.encodings import decode
+from foundation.models import IDENTIFIER
+from transfer import exporting, lists, naming, records, scalars, tables, yaml_reader, yaml_writer
+from transfer.layouts import SNIPPET_TABLE
+from transfer.records import Values
+from transfer.sections import SNIPPETS
+from transfer.source import Entry, Fields, Source, invalid, shown, with_unix_line_ends
+
+SUFFIXES = (".md", ".markdown")
+
+_OPENING = re.compile(r"\s*+(---|\+\+\+)[ \t]*+(?:\n|\Z)")
+_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*+$", re.MULTILINE)
+_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
+# Editors add and remove blank lines around a text, so those that belong to it are in the header.
+_EDGES = ("text_begins", "text_ends")
+
+
+def add(source: Source, path: str, text: str) -> list[str]:
+    """Adds the file's snippet to the source, and returns the keys that it ignored."""
+    header, body = split(text)
+    body = _edge(header, _EDGES[0]) + _trimmed(body) + _edge(header, _EDGES[1])
+    entry = Entry(SNIPPETS, shown(path), Fields())
+    keys = [key for key in header if key not in _EDGES]
+    # The text is the body, so `template` or `content` in a header means something else.
+    targets = {
+        keys[index]: target
+        for index, target in SNIPPET_TABLE.targets(keys).items()
+        if target in SNIPPETS.fields and (target != "text" or keys[index] == "text")
+    }
+    lists.copy_fields(header, targets, entry.values)
+    source.columns |= targets
+    if body and "text" in entry.values:
+        raise invalid("It has a text both in its front matter and below it. Delete one.")
+    entry.values.setdefault("text", body)
+    if scalars.is_null(entry.values.get("identifier")):
+        stem = PurePath(path).stem
+        entry.values["identifier"] = identifier_of(path)
+        if entry.values["identifier"] != stem:
+            entry.values.setdefault("name", normalize("NFC", stem))
+    source.entries.append(entry)
+    ignored = [key for key in keys if key not in targets]
+    absent = SNIPPETS.fields.keys() - targets.values()
+    for key in ignored[:100]:
+        # Other programs' keys are ignored, but a slip in one of ours would lose its value.
+        if meant := get_close_matches(key[:100].lower(), sorted(absent), n=1, cutoff=0.75):
+            source.refuse(entry.place(key), f"Unknown field. Did you mean '{meant[0]}'?")
+    return ignored
+
+
+def note_ignored(source: Source, keys: list[str]) -> None:
+    if keys:
+        source.notes.append(f"Unknown keys were ignored: {tables.listed([*dict.fromkeys(keys)])}.")
+
+
+def identifier_of(path: str) -> str:
+    stem = PurePath(path).stem
+    return stem if re.fullmatch(IDENTIFIER, stem) else naming.identifier_from(stem, SNIPPETS.noun)
+
+
+def split(text: str) -> tuple[Fields, str]:
+    if not (opening := _OPENING.match(text)):
+        return Fields(), text
+    if opening[1] == "+++":
+        raise invalid("Its front matter is TOML. Write it as YAML, between two lines of ---.")
+    advice = "If the text itself begins with ---, put two more such lines above it."
+    if not (closing := _CLOSING.search(text, opening.end())):
+        raise invalid(f"Its front matter has no closing line of ---. {advice}")
+    lines_above = "\n" * text.count("\n", 0, opening.end())
+    header = yaml_reader.parse(lines_above + text[opening.end() : closing.start()])
+    if header is not None and not isinstance(header, Fields):
+        raise invalid(f"Its front matter must be lines such as 'tags: persona'. {advice}")
+    return header or Fields(), text[closing.end() :]
+
+
+def dump(snippet: Values, path: str) -> bytes:
+    header = {"identifier": snippet["identifier"], "name": snippet["name"]}
+    header |= exporting.typed(SNIPPETS, records.without_defaults(SNIPPETS, snippet))
+    if identifier_of(path) == snippet["identifier"]:
+        del header["identifier"]
+    text = header.pop("text", "")
+    if (body := _trimmed(text)) and _survives(body):
+        begins, _, ends = text.partition(body)
+        header |= {key: edge for key, edge in zip(_EDGES, (begins, ends), strict=True) if edge}
+        return f"---\n{yaml_writer.mapping(header)}---\n\n{body}\n".encode()
+    return f"---\n{yaml_writer.mapping(header | ({'text': text} if text else {}))}---\n".encode()
+
+
+def _survives(body: str) -> bool:
+    """A carriage return or another control character may not come back as it was written."""
+    with suppress(Problem):
+        return with_unix_line_ends(decode(f"\n{body}\n".encode()).text) == f"\n{body}\n"
+    return False
+
+
+def _trimmed(body: str) -> str:
+    """Without blank lines around it, but with the indentation of its first line."""
+    return _BLANK_LINES.sub("", body, count=1).rstrip()
+
+
+def _edge(header: dict[str, Any], key: str) -> str:
+    edge = header.get(key, "")
+    if not isinstance(edge, str) or edge.strip():
+        raise invalid(f"'{key}' may hold only spaces and line breaks.")
+    return edge
