@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 from django.utils.datastructures import MultiValueDict
 
@@ -57,6 +57,8 @@ class Page:
             return Next(url_of(self._write(self.form.turn())), typed)
         if not self.request.user.has_perm("scenarios.add_scenario"):
             raise PermissionDenied
+        # Without this token the browser keeps what was typed, for when the person comes back.
+        self.request.POST = QueryDict()
         with chats.rehearsal():
             branch = chats.branch_of(self.caller, self._write(self.form.turn()))
             return Next(copies.form_for_unsent(self.request, branch), {})

@@ -46,7 +46,7 @@ class ScenarioAdmin(RecordAdmin):
     def expectations(self, scenario: Scenario) -> str:
         given = (value for value in scenario.expect.values() if value is not None)
         count = sum(len(value) if isinstance(value, list) else 1 for value in given)
-        return f"{count} expectation{pluralize(count)}"
+        return f"{count}\N{NO-BREAK SPACE}expectation{pluralize(count)}"
 
     @admin.display(ordering="configuration")
     def answers(self, scenario: Any) -> str:
@@ -63,7 +63,7 @@ class ScenarioAdmin(RecordAdmin):
         ]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return copies.asked_for(request) or {"configuration": request.GET.get("configuration")}
+        return copies.asked_for(request) or {"configuration": request.GET.get("configuration", "")}
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -77,10 +77,10 @@ class ScenarioAdmin(RecordAdmin):
 
 def _on_the_draft(form: ScenarioForm) -> dict[str, Any]:
     """What the kept answer makes of the form's values. It asks no provider."""
-    scenario = form.instance
+    scenario = form.instance if form.is_bound or form.stored else Scenario(**form.initial)
     if form.errors.keys() & {"configuration", "request", "expect"} or not scenario.request:
         return {}
-    if scenario.request.get("files") and "request" in form.changed_data:
+    if scenario.request.get("files") and form.is_bound and "request" in form.changed_data:
         return {"outcome_fault": "Save it to see this. Its files are checked then."}
     try:
         side = Side.of(scenario.configuration, DRAFT)

@@ -30,7 +30,9 @@ class ScenarioForm(RecordForm):
         {
             "contains": Member("Contains", members.LINES, rows(2), "One text a line, in any case."),
             "lacks": Member("Lacks", members.LINES, rows(2), "One text a line, in any case."),
-            "calls": Member("Calls", members.LINES, rows(1), "One tool that it must call a line."),
+            "calls": Member(
+                "Calls", members.LINES, rows(1), "Tools that it must call, one a line."
+            ),
             "max_words": Member("Most words", members.NUMBER, forms.NumberInput({"min": 0})),
             "judge": Member(
                 "Judge",

@@ -3,6 +3,7 @@ import pytest
 from tests.admin.fixtures import *  # noqa: F403
 from tests.desk import desk
 from tests.playground.chats import PLAYGROUND
+from tests.scenarios.conftest import provider  # noqa: F401
 
 
 @pytest.fixture

@@ -183,6 +183,7 @@ def test_a_run_whose_configuration_goes_away_says_so(edited, as_editor):
     assert "broke off. There is no active" in as_editor.open(comparison_url()).text("#run")
 
 
+@pytest.mark.fuzzing
 def test_two_hundred_scenarios_run_and_are_paged(provider, as_editor):
     library()
     provider.checks = False

@@ -1,10 +1,16 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from conversations.models import Conversation
 from snippets.models import Snippet
-from tests.vendors.server import Vendors
+from tests.admin.browser.conftest import log_in
+from tests.desk import MODEL, desk
+from tests.scenarios.conftest import provider  # noqa: F401
+from tests.vendors.server import Vendors, whole
+
+pytestmark = pytest.mark.browser
 
 
 def press(page, name):
@@ -32,9 +38,9 @@ def test_an_editor_previews_chats_edits_and_rebases(example_library, page_for, e
     press(page, "Send")
     page.get_by_label("The model’s reply").fill("On its way.")
     press(page, "Save reply")
-    expect(page.get_by_label("language")).to_be_hidden()
+    expect(page.locator("#options").get_by_label("language")).to_be_hidden()
     page.get_by_label("Translate").check()
-    page.get_by_label("language").fill("French")
+    page.locator("#options").get_by_label("language").fill("French")
     page.get_by_role("textbox", name="Message", exact=True).first.fill("When?")
     expect(parts).to_contain_text("Write this one answer in French.")
     with Vendors() as vendors:
@@ -73,18 +79,91 @@ def test_an_editor_previews_chats_edits_and_rebases(example_library, page_for, e
 
 def test_a_turn_is_sent_by_keyboard_on_a_phone_without_scripts(example_library, page_for, editor):
     page = page_for(editor.user, java_script_enabled=False, viewport={"width": 360, "height": 700})
-    page.goto("/admin/playground/")
+    page.goto("/admin/playground/?configuration=support")
     page.get_by_label("Message").focus()
     page.keyboard.type("Hello there")
     # Past the facets, switching on the second; then to the last action, and into its argument.
     for key in ("Tab", "Tab", "Space", "Tab", "Tab", "ArrowRight", "ArrowRight", "Tab"):
         page.keyboard.press(key)
     page.keyboard.type("Dutch")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
+    for key in ("Tab", "Tab", "Enter"):  # past "Files and context", to Send
+        page.keyboard.press(key)
     expect(page.locator("#turn-1")).to_contain_text("The user switched on Order lookup.")
     expect(page.locator("#parts")).to_contain_text("Write this one answer in Dutch.")
     page.get_by_label("Raw body").check()
     press(page, "gemini")
     expect(page.locator("#body")).to_contain_text("systemInstruction")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_what_was_typed_survives_a_reload_a_link_and_an_expired_login(page_for, editor):
+    desk()
+    desk("other", system_prompt="For {{company}}.")
+    page = page_for(editor.user)
+    parts, message = page.locator("#parts"), page.get_by_label("Message", exact=True)
+    page.goto("/admin/playground/")
+    page.get_by_label("Configuration").select_option("other")
+    page.get_by_label("company").fill("Acme")
+    message.fill("U1")
+    page.get_by_text("Files and context").click()
+    page.get_by_role("button", name="Add context block").click()
+    page.get_by_label("Text", exact=True).fill("A passage.")
+    file = {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"Some notes."}
+    page.get_by_label("Attach files").set_input_files(file)
+    expect(page.get_by_label("notes.txt")).to_be_checked()
+    page.reload()
+    for text in ("For Acme.", "U1", "A passage.", "Some notes."):
+        expect(parts).to_contain_text(text)
+    expect(page.get_by_label("company")).to_have_value("Acme")
+
+    press(page, "Send")
+    page.get_by_label("The model’s reply").fill("R1")
+    press(page, "Save reply")
+    expect(page.locator(".line .text")).to_have_text(["U1", "notes.txt", "A passage.", "R1"])
+    message.fill("U2")
+    page.get_by_label("Request of turn 1").click()
+    page.wait_for_url("**typed=*")
+    expect(message).to_have_value("U2")
+    page.get_by_label("Edit turn 1").click()
+    page.get_by_role("link", name="Cancel").click()
+    expect(message).to_have_value("U2")
+
+    page.context.clear_cookies(name="sessionid")
+    press(page, "Send")
+    log_in(page, editor.user)
+    expect(message).to_have_value("U2")
+    press(page, "Send")
+    expect(page.locator("#turn-2")).to_contain_text("U2")
+    expect(message).to_have_value("")
+
+
+def test_an_ask_can_be_stopped_and_a_reload_repeats_none(page_for, editor, provider):  # noqa: F811
+    desk(provider="openai-chat")
+    page = page_for(editor.user)
+    page.goto("/admin/playground/")
+    page.get_by_label("Message").fill("U1")
+    press(page, "Send")
+    provider.will_say(whole(500, {"error": {"message": "Down."}}))
+    page.get_by_label("The model’s reply").fill("R1")
+    press(page, f"Ask {MODEL}")
+    expect(page.get_by_role("alert")).to_contain_text("Down.")
+    page.reload()
+    expect(page.get_by_label("The model’s reply")).to_have_value("R1")
+    assert len(provider.received) == 1
+
+    def hang(format, body):
+        provider.go_on.wait(60)
+        return ("Late.",)
+
+    provider.improvise = hang
+    # Playwright waits for a pending page, so the page presses these buttons itself.
+    for stopping in ("document.getElementById('stop').click()", "window.stop()"):
+        page.evaluate(
+            f"""() => {{
+              document.querySelector('[value=fetch]').click();
+              setTimeout(() => {stopping}, 300);
+            }}"""
+        )
+        expect(page.get_by_role("button", name=f"Ask {MODEL}")).to_be_enabled()
+    press(page, "Save reply")
+    expect(page.locator(".reply .text")).to_have_text("R1")

@@ -1,0 +1,78 @@
+"""What was typed outlasts every button, and what is sent is what was shown."""
+
+import pytest
+
+from conversations.models import Turn
+from tests.desk import BASE, MODEL, U1, desk, system
+from tests.playground.chats import PLAYGROUND, body, exchange, messages
+from tests.vendors.server import whole
+
+ASK = f"Ask {MODEL}"
+TYPED = {
+    "message": "Half a\r\nthought",
+    "variable.company": "Acme",
+    "tools": '[{"name": "search"}]',
+    "context-text": "A passage.",
+}
+
+
+@pytest.fixture
+def awaiting(as_editor, provider):
+    desk(system_prompt="For {{company}}.", variables={"company": "us"}, provider="openai-chat")
+    return as_editor.open(PLAYGROUND).press("Send", message="U1")
+
+
+def held(page):
+    assert page.value("message") == "Half a\nthought"
+    assert page.value("context-text") == "A passage."
+    assert page.html.select_one("[name=facets][checked]")["value"] == "zeta"
+    assert '"search"' in page.value("tools")
+    return page.html.find("textarea", {"name": "variable.company"}).get_text().strip() == "Acme"
+
+
+@pytest.mark.parametrize("button", ["Regenerate turn 1", "Save reply", ASK, "Rebase", "Preview"])
+def test_it_outlasts_a_button_and_a_reload(awaiting, button):
+    desk(system_prompt="To {{company}}.", provider="openai-chat")
+    page = awaiting.visitor.open(awaiting.url).press(button, reply="R1", facets="zeta", **TYPED)
+    assert held(page)
+    assert button == "Preview" or held(page.visitor.open(page.url))
+
+
+def test_a_failed_ask_keeps_it_and_leaves_no_post_to_repeat(awaiting, provider):
+    provider.will_say(whole(500, {"error": {"message": "Down."}}))
+    page = awaiting.press(ASK, facets="zeta", **TYPED)
+    assert "Down." in page.text("[role=alert]")
+    assert "typed=" in page.url
+    assert held(page.visitor.open(page.url))
+    assert len(provider.received) == 1
+    page.press(ASK)
+    assert Turn.objects.count() == 2
+
+
+def test_asking_after_a_change_to_the_setup_sends_what_was_shown(awaiting, provider):
+    shown = awaiting.press("Preview", **{"variable.company": "Acme"})
+    assert messages(shown) == [system("For Acme."), U1]
+    page = shown.press(ASK)
+    assert provider.received == [body(shown)] == [body(page)]
+    assert page.texts(".line .text") == ["U1", "For Acme. U1"]
+
+
+def test_sending_uses_it_up_and_keeps_the_setup(playground):
+    page = exchange(playground, "U1", "R1", tools='{"name": "search"}', **{"context-text": "Now."})
+    assert (page.value("message"), page.value("context-text")) == ("", "")
+    assert "typed=" not in page.url
+    page = page.press("Send", message="U2")
+    assert [tool["function"]["name"] for tool in body(page)["tools"]] == ["search"]
+    assert messages(page)[:2] == [BASE, U1]
+
+
+def test_the_configurations_provider_wins_over_the_sdks_variables(awaiting, provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/openai-compatible")
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    page = awaiting.press(ASK)
+    monkeypatch.delenv("FACETRY_PROVIDER_OPENAI_CHAT_URL")
+    page.press("Send", message="U2").press(ASK)
+    assert [path.split("/")[1] for path, _ in provider.calls] == [
+        "openai-chat",
+        "openai-compatible",
+    ]
