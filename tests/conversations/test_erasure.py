@@ -1,5 +1,6 @@
 from datetime import timedelta
 from io import StringIO
+from unittest.mock import patch
 from urllib.parse import quote
 
 import pytest
@@ -8,9 +9,11 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from composition import files
+from composition import file_storage, files
 from composition.models import Assistant, File
+from composition.models.files import PendingRemoval
 from conversations.models import Conversation
+from engine.problems import Problem
 from tests.chats import Chat, call, pages, send
 from tests.conftest import KeyClient
 from tests.desk import BASE, R1, U2, desk, texts, upload, user
@@ -105,3 +108,59 @@ def test_purge_refuses_an_impossible_age(chat, days):
     with pytest.raises(CommandError, match="--older-than"):
         purge(days)
     assert chat.read() == chat
+
+
+def test_a_limited_key_cannot_reach_a_file_that_only_another_configuration_uses(service):
+    desk()
+    desk("other")
+    theirs, both, unused = (upload(service, name, b"Notes.")["id"] for name in "abc")
+    Chat(service, "other").ask(files=[theirs, both])
+    Chat(service, "desk").ask(files=[both])
+    limited = KeyClient(service.user, configurations=["desk"])
+    statuses = [limited.get(f"/api/v1/files/{id}/").status_code for id in (theirs, both, unused)]
+    assert statuses == [404, 200, 200]
+    send(limited, "delete", f"files/{theirs}/", status=404)
+    turns = Chat(limited, "desk").path + "turns/"
+    for path, body in (("compose/", {"configuration": "desk"}), (turns, {})):
+        refusal = send(limited, "post", path, body | {"files": [theirs]}, status=400)
+        assert f"There is no file '{theirs}'." in refusal["detail"]
+
+
+def test_deleting_a_file_can_be_repeated_until_its_content_is_gone(service, other_service):
+    path = f"files/{upload(service, 'notes.txt', b'Notes.')['id']}/"
+    stored_as = File.objects.get().content.name
+    with patch.object(default_storage, "delete", side_effect=PermissionError):
+        assert "incomplete" in send(service, "delete", path, status=503)["detail"]
+    send(other_service, "delete", path, status=404)
+    assert default_storage.exists(stored_as)
+    send(service, "delete", path, status=204)
+    assert not default_storage.exists(stored_as)
+    send(service, "delete", path, status=404)
+
+
+@pytest.mark.parametrize("finish", ["erase", "purge"])
+def test_the_content_of_an_upload_that_crashed_is_still_found(service, finish):
+    with patch.object(File, "save", side_effect=SystemExit), pytest.raises(SystemExit):
+        files.store("notes.txt", b"Notes.", account_id=service.user.pk, user="ada")
+    path = PendingRemoval.objects.get().path
+    purge(0)
+    assert default_storage.exists(path)  # for all that purge knows, the upload is under way
+    if finish == "erase":
+        erase(service, "ada")
+    else:
+        PendingRemoval.objects.update(written_by=timezone.now())
+        purge(90)
+    assert not default_storage.exists(path)
+
+
+def test_an_upload_that_an_erasure_overtakes_is_refused(service):
+    write = file_storage.write
+
+    def overtaken(path, data):
+        erase(service, "ada")
+        write(path, data)
+
+    with patch.object(file_storage, "write", overtaken), pytest.raises(Problem, match="erased"):
+        files.store("notes.txt", b"Notes.", account_id=service.user.pk, user="ada")
+    assert not File.objects.exists()
+    assert not default_storage.exists(PendingRemoval.objects.get().path)

@@ -1,0 +1,53 @@
+"""What a well-behaved provider never sends. live/test_single_sign_on.py has the whole login."""
+
+import time
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from django.contrib.auth.models import User
+
+from config.access import oidc
+from config.access.identities import LoginRefused, account_for
+from config.integrations import LoginProvider
+
+ISSUER = "https://login.example"
+KEY, OTHER_KEY = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+
+
+@pytest.fixture(autouse=True)
+def provider(settings, monkeypatch):
+    settings.OIDC = LoginProvider(ISSUER, "facetry", "secret", {"editor": "writers"})
+    about = {"issuer": ISSUER, "OIDC_RP_SIGN_ALGO": "ES256", "OIDC_OP_JWKS_ENDPOINT": "unused"}
+    monkeypatch.setattr(oidc, "_discover", lambda issuer: about)
+
+
+def verified(key=KEY, **changes):
+    claims = {"iss": ISSUER, "aud": "facetry", "sub": "7", "exp": time.time() + 300} | changes
+    return oidc._Exchange().get_payload_data(jwt.encode(claims, key, "ES256"), KEY.public_key())
+
+
+def test_a_providers_clock_may_run_a_little_ahead():
+    assert verified(iat=time.time() + 30)["sub"] == "7"
+
+
+@pytest.mark.parametrize(
+    "fault", [{"aud": "wiki"}, {"iss": "https://other.example"}, {"exp": 1}, {"key": OTHER_KEY}]
+)
+def test_a_token_that_is_not_meant_for_us_is_refused(fault):
+    with pytest.raises(jwt.InvalidTokenError):
+        verified(**fault)
+
+
+def test_two_people_of_one_name_get_two_accounts_with_legal_names(db):
+    claims = {"preferred_username": "Zoë O'Neil", "groups": ["writers"]}
+    names = [account_for(claims | {"sub": subject}).username for subject in "aba"]
+    assert names == ["Zoë-O-Neil", "Zoë-O-Neil-2", "Zoë-O-Neil"]
+
+
+def test_a_deactivated_account_stays_out(db):
+    claims = {"sub": "7", "groups": ["writers"]}
+    account_for(claims)
+    User.objects.update(is_active=False)
+    with pytest.raises(LoginRefused, match="deactivated"):
+        account_for(claims)
