@@ -44,7 +44,9 @@ class Ledger:
 
     def audit(self, client):
         """Everything acknowledged is there, and whatever is there is whole."""
-        conversations = listed(client, "conversations/?configuration=desk")
+        conversations = [
+            it for it in listed(client, "conversations/") if it["configuration"] == "desk"
+        ]
         turns = [turn for it in conversations for turn in whole_turns(client, it)]
         assert self.conversations <= {it["id"] for it in conversations}
         assert self.turns <= {turn["id"] for turn in turns}
