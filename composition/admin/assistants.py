@@ -4,9 +4,11 @@ from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 
+from composition import file_storage
 from composition.admin.forms import AssistantForm
 from composition.consequences.sizes import load_of_assistant
 from composition.models import Assistant
+from engine.problems import Problem
 from foundation.admin.records import RecordAdmin
 from foundation.admin.site import Entry
 
@@ -36,3 +38,12 @@ class AssistantAdmin(RecordAdmin):
     @admin.display(description="files", ordering="attached")
     def file_count(self, assistant: Any) -> str:
         return str(assistant.attached or "")
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        try:
+            super().save_model(request, obj, form, change)
+        except Problem:
+            # A refusal rolls back the rows of the uploads, but not their contents.
+            for file in form.uploaded:
+                file_storage.remove(str(file.content.name))
+            raise

@@ -190,6 +190,7 @@ class AssistantForm(RecordForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.attached: list[File] = self.instance.files if self.instance.pk else []
+        self.uploaded: list[File] = []
         field: Any = self.fields["remove_files"]
         field.choices = [(f.pk, f"{f.name} ({filesizeformat(f.size)})") for f in self.attached]
         if not self.attached:
@@ -207,8 +208,8 @@ class AssistantForm(RecordForm):
     def related(self) -> dict[str, list[Any]]:
         if {"add_files", "remove_files"}.isdisjoint(self.changed_data):
             return {}
-        added = [files.store(*upload) for upload in self.cleaned_data["add_files"]]
-        return {"files": [*self._kept(), *added]}
+        self.uploaded = [files.store(*upload) for upload in self.cleaned_data["add_files"]]
+        return {"files": [*self._kept(), *self.uploaded]}
 
     def _kept(self) -> list[File]:
         removed = self.cleaned_data.get("remove_files", [])

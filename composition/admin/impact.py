@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.template.defaultfilters import pluralize
 
 from composition.consequences import callers, guard
-from composition.consequences.catalogue import Catalogue
+from composition.consequences.catalogue import Catalogue, source_of
 from composition.consequences.effects import Effect, Outcome, effects, losses
 from composition.consequences.servings import Serving
 from composition.consequences.wording import some
@@ -69,7 +69,7 @@ class Impact:
                 for index, outcome in enumerate(effect.outcomes)
             ]
             warnings = list(self._new_placeholders(effect)) if is_detailed else []
-            rows.append(Row(effect, lines, _running(effect), warnings, is_detailed))
+            rows.append(Row(effect, lines, self._running(effect), warnings, is_detailed))
         return rows
 
     @cached_property
@@ -109,11 +109,26 @@ class Impact:
             *([f"loses {_names(shift.lost)}"] if shift.lost else []),
             f"{shift.tokens:+,} token{pluralize(abs(shift.tokens))}",
         ]
-        summary = (
-            f"{shift.situation}{':' if str(shift.situation) else ''} {', '.join(news)}".strip()
-        )
+        situation = shift.situation
+        if f"facet:{situation.facet}" in (*shift.gained, *shift.lost):
+            situation = situation._replace(facet="")
+        summary = ": ".join(filter(None, [str(situation).strip(), ", ".join(news)]))
+        if shift.refuses_action:
+            summary, tone = f"Requests for the action {shift.situation.facet} fail", "bad"
         texts = (shift.before.sections, shift.after.sections) if is_detailed else ({}, {})
         return Line(timing, tone, summary[0].upper() + summary[1:], differences.between(*texts))
+
+    def _running(self, effect: Effect) -> str:
+        sentences = _about_running(effect)
+        gained = {source for _, shift in effect.outcomes for source in shift.gained}
+        if effect.running.waits and not gained.isdisjoint(self._returning):
+            sentences.append("Those that had this very text before it was withdrawn get it back.")
+        return " ".join(sentences)
+
+    @cached_property
+    def _returning(self) -> set[str]:
+        changed = [snippet.identifier for snippet in self.after.changed(Snippet)]
+        return {source_of(s) for s in self.before.snippets(changed) if not s.is_switched_on}
 
     def _new_placeholders(self, effect: Effect) -> Iterator[str]:
         changed = self.after.configurations[effect.configuration.identifier]
@@ -134,7 +149,7 @@ def _names(sources: Sequence[str] | dict[str, None]) -> str:
     return some(name if kind == "snippet" else f"the {kind} {name}" for kind, _, name in pairs)
 
 
-def _running(effect: Effect) -> str:
+def _about_running(effect: Effect) -> list[str]:
     running, sentences = effect.running, []
     if running.lost:
         sentences.append(f"Running conversations lose {_names(running.lost)} too.")
@@ -147,4 +162,6 @@ def _running(effect: Effect) -> str:
         sentences.append(f"{who} keep {what} until a rebase.")
         if any(serving.is_served and serving.bundle.provider for serving, _ in effect.outcomes):
             sentences.append("Relayed chats need none.")
-    return " ".join(sentences)
+    if running.was_told:
+        sentences.append("What the facet has already told them stays in their history.")
+    return sentences

@@ -113,6 +113,13 @@ class Shift(NamedTuple):
         return Shift(self.situation, self.after, self.before).lost
 
     @property
+    def refuses_action(self) -> bool:
+        """Whether a request that asks for its action is now an error."""
+        requests = (self.before.request, self.after.request)
+        had, has = (bool(request and request.plan.choices.action) for request in requests)
+        return had and not has
+
+    @property
     def tokens(self) -> int:
         return self.after.tokens - self.before.tokens
 
@@ -130,6 +137,7 @@ class Running:
     kept: dict[str, None] = field(default_factory=dict)  # which new conversations lose
     changes: bool = False  # whether its next turn differs at all
     waits: bool = False  # whether a rebase would give it more of the change
+    was_told: bool = False  # whether it may hold a directive that is now another, or gone
 
     def add(self, shift: Shift, serving: Serving) -> None:
         following = sent(serving, shift.situation, shift.before.baseline)
@@ -137,6 +145,8 @@ class Running:
         self.lost |= dict.fromkeys(step.lost)
         self.kept |= dict.fromkeys(source for source in shift.lost if source not in step.lost)
         self.changes |= step.is_change
+        facet = shift.before.request and shift.before.request.plan.choices.facets
+        self.was_told |= bool(facet) and any(p.section == "Directives" for p in shift.delta)
         self.waits |= following.pieces != shift.after.pieces
 
 

@@ -32,7 +32,8 @@ def problems() -> list[Finding]:
     faults += [fault for base in catalogue.by_base for fault in variants.of_base(base, catalogue)]
     for fault in (*faults, *variants.outdated(catalogue)):
         found += findings("snippet", fault.place.identifier, [fault])
-    return sorted(found, key=lambda f: (f.level, f.kind, f.identifier, f.code))
+    distinct = dict.fromkeys(map(_at_its_source, found))
+    return sorted(distinct, key=lambda f: (f.level, f.kind, f.identifier, f.code))
 
 
 def of_snippet(snippet: Snippet, catalogue: Catalogue) -> Iterator[Fault]:
@@ -57,6 +58,13 @@ def _of_configuration(own: Sequence[Serving]) -> Iterator[Fault]:
             if (fault.code, fault.subject or fault.message) not in known:
                 advice = "" if fault.code in codes else " The draft is mended: publish it."
                 yield Fault(fault.code, f"In {serving}: {fault.message}{advice}", publishing)
+
+
+def _at_its_source(finding: Finding) -> Finding:
+    """A text's syntax is wrong once, however many configurations send it."""
+    kind, identifier, _ = finding.place
+    is_shared = finding.code == "foreign_syntax"
+    return finding._replace(kind=kind, identifier=identifier) if is_shared else finding
 
 
 def _of_unused(snippet: Snippet) -> Iterator[Fault]:

@@ -53,12 +53,7 @@ def selecting_configurations() -> list[Configuration]:
 
 @register.inclusion_tag(f"{_PAGES}/snippet_panel.html", takes_context=True)
 def snippet_panel(context: Context, form: Any) -> dict[str, Any]:
-    """`form.instance` holds what was typed, as far as it is valid."""
-    edited: Snippet = form.instance
-    if "identifier" in form.errors:
-        # No saved snippet has an empty one, so a missing or taken identifier does not hinder.
-        edited = copy(edited)
-        edited.identifier = ""
+    edited: Snippet = _typed(form)
     found = _panel(context, form, edited)
     catalogue = found["impact"].after if "impact" in found else Catalogue()
     faults = [fault.message for fault in lint.of_snippet(edited, catalogue)]
@@ -67,7 +62,7 @@ def snippet_panel(context: Context, form: Any) -> dict[str, Any]:
 
 @register.inclusion_tag(f"{_PAGES}/facet_panel.html", takes_context=True)
 def facet_panel(context: Context, form: Any) -> dict[str, Any]:
-    return _panel(context, form, form.instance)
+    return _panel(context, form, _typed(form))
 
 
 @register.inclusion_tag(f"{_PAGES}/consequences.html", takes_context=True)
@@ -102,6 +97,15 @@ def unpublished_changes() -> dict[str, Any]:
             and served.release.bundle_id != Serving(catalogue, served.configuration).bundle.digest
         ]
     }
+
+
+def _typed(form: Any) -> Any:
+    """The record with what was typed, as far as that is valid."""
+    record = copy(form.instance)
+    if "identifier" in form.errors:
+        # No saved record has an empty one, so a missing or taken identifier does not hinder.
+        record.identifier = ""
+    return record
 
 
 def _panel(context: Context, form: Any, edited: Snippet | Facet) -> dict[str, Any]:

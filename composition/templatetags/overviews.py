@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest
 
 from composition.admin import home, prompts, rollout
@@ -19,14 +20,16 @@ register = template.Library()
 
 _PAGES = "admin/composition/configuration"
 _FAULTS_SHOWN = 10
+# The prompt does not depend on these, so it is shown while they are still missing.
+_UNRELATED = {"identifier", "model", NON_FIELD_ERRORS}
 
 
 @register.inclusion_tag(f"{_PAGES}/prompt.html")
 def composed_prompt(form: Any, request: HttpRequest, is_editable: bool) -> dict[str, Any]:
-    """The draft's prompt, with whatever has been typed into the form, as far as it is valid."""
+    """The draft's prompt, with whatever has been typed into the form."""
     saved = catalogue = Catalogue()
     configuration: Configuration = form.instance
-    if "context_window" in form.errors:
+    if form.errors.keys() - _UNRELATED and not form.refusal:
         return {"form": form}
     if form.is_bound or not configuration.pk:
         typed = form.cleaned_data if form.is_bound else {}

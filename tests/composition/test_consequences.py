@@ -74,6 +74,15 @@ def test_the_admin_refuses_at_the_field_and_keeps_what_was_typed(as_editor, tone
     assert system_text(service) == "You help.\n\nTone:\nBe warm and brief."
 
 
+def test_a_restore_says_first_that_it_would_be_refused(as_editor, tone, small):
+    Snippet.objects.update(text=PASTE)
+    edit(tone, text="Short.")
+    page = as_editor.open(url_of(tone, "history")).follow("Restore this version", -1)
+    assert "This cannot be saved. Requests would no longer fit" in page.text("#consequences")
+    page.press("Restore")
+    assert Snippet.objects.get().text == "Short."
+
+
 def test_the_api_refuses_and_points_at_the_field(editor, small, service):
     response = editor.patch("/api/v1/snippets/tone/", {"text": PASTE})
     assert (response.status_code, response.json()["errors"][0]["pointer"]) == (400, "/text")
@@ -201,11 +210,13 @@ def test_a_facet_counts_where_it_applies(small, kind, values):
     refusal(edit, small, facets=[edit(facet, **values)])
 
 
-def test_an_assistants_files_count(as_operator, small, billing, service):
+def test_an_assistants_files_count(as_operator, small, billing, service, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
     upload = SimpleUploadedFile("terms.txt", (PASTE * 45).encode())  # 1.4 MB
     page = as_operator.open(url_of(billing)).press("Save", add_files=upload)
     assert "'support'. The prompt with the assistant 'billing'" in page.text(".errorlist")
     assert status(service, assistant="billing") == 200
+    assert [path.is_dir() for path in tmp_path.rglob("*")] == [True, True]
 
 
 def test_a_snippet_leaves_room_for_the_assistants_that_it_goes_with(tone, small, billing, service):

@@ -131,6 +131,7 @@ def test_tools_fallbacks_and_stop_sequences_are_typed_as_rows(as_operator, suppo
     [
         ({"tools-name": "a", "tools-parameters": "{,}"}, "Tool 1, Parameters (JSON Schema): "),
         ({"tools-name": "a", "tools-parameters": '{"required": 1}'}, "At /required"),
+        ({"tools": "[1]"}, "Tool 1 must be an object"),
         ({"output_schema": '{"properties": {"a": {"type": "text"}}}'}, "At /properties/a/type"),
         ({"fallbacks-provider": "", "fallbacks-model": "m"}, "Fallback 1, Provider: "),
     ],

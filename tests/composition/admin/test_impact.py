@@ -118,9 +118,7 @@ def test_withdrawing_what_nothing_uses_does_not_ask(as_editor, tone):
 def test_deleting_says_what_loses_the_record(as_operator, tone, support, search):
     support.facets.add(search)
     assert "Support Withdrawn at once Loses tone" in told(as_operator, tone, "delete")
-    assert "At once With the facet 'search': loses the facet search" in told(
-        as_operator, search, "delete"
-    )
+    assert "At once Loses the facet search" in told(as_operator, search, "delete")
 
 
 def test_a_hidden_facet_shows_its_effect_on_its_platform(as_operator, support, search):
@@ -143,7 +141,7 @@ def test_deleting_a_facet_that_only_a_labelled_release_offers_says_so(as_operato
     releases.move_label(support, "staging", releases.publish(support))
     support.facets.clear()
     text = told(as_operator, search, "delete")
-    assert "At once in staging With the facet 'search': loses the facet search" in text
+    assert "At once in staging Loses the facet search" in text
 
 
 def test_restoring_says_which_configuration_loses_the_snippet(as_editor, tone, support):
@@ -231,3 +229,19 @@ def test_hiding_a_snippet_that_callers_force_asks_first(as_editor, support, serv
     page = as_editor.open(url_of(sale)).press("Save", hidden="on")
     assert "Support loses sale at once" in page.text("#question")
     assert Snippet.objects.get(identifier="sale").is_live
+
+
+@pytest.mark.parametrize(
+    ("kind", "sentence"),
+    [
+        ("action", "At once Requests for the action search fail"),
+        ("normal", "What the facet has already told them stays in their history."),
+    ],
+)
+def test_deactivating_a_facet_says_what_its_kind_entails(
+    as_operator, support, search, kind, sentence
+):
+    Facet.objects.update(kind=kind)
+    support.facets.add(search)
+    page = as_operator.open(url_of(search)).press("Preview changes", is_active=None)
+    assert sentence in page.text("#preview")
