@@ -17,15 +17,15 @@ def with_derived_cut(job: Job) -> Job:
     # The action and the context differ from request to request, and the steps must not.
     choices = replace(job.plan.choices, action=None, context=())
     lasting = replace(job, plan=replace(job.plan, choices=choices))
-    history = _replayed(lasting)
-    job, lasting = replace(job, history=history), replace(lasting, history=history)
-    if job.plan.choices.context and not job.fits() and lasting.fits():
-        # Only the context is too much. Cutting as if the rest had just filled the budget takes
-        # the same content away in each request, whatever the size of its context.
+    lasting = replace(lasting, history=_replayed(lasting))
+    history = lasting.history
+    if job.plan.choices.context and not replace(job, history=history).fits():
+        # Cutting as if all but the context had just filled the budget takes the same content
+        # away in each request, whatever the size of its context.
         used = lasting.fixed.tokens + history.load.tokens + lasting.current.load.tokens
-        padding = job.room.budget - used - sum(lasting.reasoning_tokens)
-        return replace(job, history=after_giving_way(lasting, lasting.reasoning, padding))
-    return job
+        padding = max(job.room.budget - used - sum(lasting.reasoning_tokens), 0)
+        history = after_giving_way(lasting, lasting.reasoning, padding)
+    return replace(job, history=history)
 
 
 def _replayed(job: Job) -> History:

@@ -1,7 +1,6 @@
 """Context is sent for one turn, and facets in `messages` stand where a stored chat has them."""
 
 import json
-from itertools import pairwise
 
 import pytest
 
@@ -119,8 +118,9 @@ def test_a_stateless_chat_holds_its_cut_though_each_request_has_other_context(se
         cuts.append(report["dropped_turns"])
         messages.append(assistant(prose(30)))
 
-    print(cuts)
-    assert 2 <= sum(before != after for before, after in pairwise(cuts)) <= 6
+    # A turn takes about 90 tokens, so 40% of the budget lasts for nine of them.
+    assert cuts == sorted(cuts)
+    assert 3 <= len(set(cuts) - {0}) <= 5
 
 
 def test_a_setting_that_empties_the_providers_cache_is_named(service):

@@ -70,7 +70,7 @@ def test_a_tail_below_a_parent_keeps_its_cut(service):
     desk(context_window=1000, settings={"max_output_tokens": 100})
     chat = Chat(service, "desk")
     chat.ask("word " * 500).reply("word " * 500)
-    chat.ask("word " * 800).reply("word " * 100)
+    chat.ask("word " * 600).reply("word " * 100)
     parent = branch_of(chat.ask("U1").reply("R1"))
     planner = Planner.of(None, "desk", Setup())
     tail = [Turn("", Input("U2"), steps=(Step(Reply("R2")),), adopted=True), Turn("", Input("U3"))]
