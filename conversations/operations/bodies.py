@@ -13,7 +13,6 @@ from composition.schemas.fields import (
     TargetFields,
 )
 from composition.schemas.messages import Messages
-from conversations.operations.replies import ReplyBody as ReplyBody
 from conversations.operations.snapshots import Snapshot
 from engine import jsontext, limits
 from foundation.schemas import Schema

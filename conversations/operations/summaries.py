@@ -1,12 +1,10 @@
 """Summaries: the request that asks a model for one, and storing what it answers."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from django.db import transaction
 
-from conversations.models import Conversation, Summary
 from conversations.operations import composing, replies
 from conversations.operations.bodies import SummaryBody
 from conversations.operations.replies import ReplyBody
@@ -67,12 +65,12 @@ def store(branch: Branch, reply: Reply, pointer: str = "/response") -> Stored:
     return Stored(branch.leaf.conversation, branch.leaf.id, tokens)
 
 
-def of_turns(conversation: Conversation, turn_ids: Iterable[str]) -> list[Summary]:
-    return list(conversation.summaries.filter(turn_id__in=turn_ids).order_by("number"))
-
-
 def _job(caller: Caller, branch: Branch) -> Job:
-    conversation, cut = branch.conversation, branch.leaf.cut
+    conversation, leaf = branch.conversation, branch.leaf
+    if leaf.pending:
+        # These calls are still running, and the model must not read that they were interrupted.
+        branch = branch.with_leaf(replace(leaf, steps=leaf.steps[:-1]), len(leaf.steps) - 1)
+    cut = leaf.cut
     place = NextTurn(caller, conversation, branch)
     bundle, own = place.in_force.bundle, place.inherited(branch)
     if not bundle.summary_prompt.strip():

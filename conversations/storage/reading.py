@@ -39,11 +39,6 @@ def sized(rows: QuerySet[models.Turn]) -> QuerySet[models.Turn]:
     return rows.annotate(size=Length("record") + Coalesce(total, 0))
 
 
-def affordable(rows: QuerySet[models.Turn]) -> int:
-    """How many of the first of these turns can be read together."""
-    return fitting(sized(rows).values_list("size", flat=True))  # type: ignore[misc]
-
-
 def fitting(sizes: Iterable[int]) -> int:
     """How many of the first sizes one answer can hold. The first always counts."""
     ends = enumerate(accumulate(sizes))

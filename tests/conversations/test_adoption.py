@@ -121,13 +121,19 @@ def test_a_chat_without_turns_has_no_head(service, messages, baseline):
     assert (chat["head"], chat.ask("U1").messages) == (None, [baseline, U1])
 
 
+@pytest.mark.parametrize("kept", [[U1, R1], [U1, calling("a"), result("a", "42")]])
+def test_a_result_that_answers_no_call_is_left_out_with_a_warning(service, kept):
+    desk()
+    chat = Chat(service, "desk", messages=[*kept, result("a", "43")])
+    turn = chat.ask("U2", parent=chat["head"])
+    assert (turn.messages, turn.warnings) == ([BASE, *kept, U2], ["content_omitted"])
+
+
 @pytest.mark.parametrize(
     ("fields", "pointer"),
     [
-        ({"messages": [U1, {"role": "function", "content": ""}]}, "/messages/1/role"),
+        ({"messages": [U1, {"role": "narrator", "content": ""}]}, "/messages/1/role"),
         ({"messages": [{"role": "user"}]}, "/messages/0/content"),
-        ({"messages": [U1, R1, result("a", "42")]}, "/messages/2/tool_call_id"),
-        ({"messages": [U1, calling("a"), *[result("a", "")] * 2]}, "/messages/3/tool_call_id"),
         ({"messages": [U1, R1, user(" ")]}, "/messages"),
         ({"messages": [U1], "snapshot": {"messages": []}}, "/snapshot"),
     ],

@@ -178,3 +178,17 @@ def test_a_file_erased_from_the_history_is_reported_as_a_withdrawal(service, cha
     send(service, "delete", "users/ada/", status=204)
     assert chat.ask("U2").reply("R2")["report"]["prefix"]["broken_by"] == "withdrawal"
     assert chat.ask("U3")["report"]["prefix"]["broken_by"] is None
+
+
+def test_a_baseline_that_approval_no_longer_allows_is_reported_as_a_rebase(service, operator):
+    desk()
+    chat = Chat(service, "desk")
+    chat.ask("U1").reply("R1")
+    desk(system_prompt="Approved.")
+    send(operator, "post", "configurations/desk/releases/", {"labels": ["production"]}, 201)
+    desk(system_prompt="Approved.", requires_approval=True)
+
+    turn = chat.ask("U2")
+
+    assert turn.messages[0]["content"] == "Approved."
+    assert turn["report"]["prefix"]["broken_by"] == "rebase"

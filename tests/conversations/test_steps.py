@@ -247,3 +247,14 @@ def test_only_a_retry_undoes_a_cut_and_only_that_of_the_failed_request(chat):
     turn.retry(context_window=5000).reply("R1")
     larger = chat.ask("U3", context_window=None)
     assert larger.messages == larger.retry().messages == [BASE, U2, R1, U3]
+
+
+def test_a_step_shows_the_sources_that_its_reply_cites(chat):
+    cited = {"url": "https://example.com/", "title": "Example", "start_index": 0, "end_index": 4}
+    annotations = [{"type": "url_citation", "url_citation": cited}]
+    message = {"content": "Blue, it seems.", "annotations": annotations}
+
+    turn = chat.ask("U1").reply(response=completion(message, "stop"))
+
+    expected = [{"url": "https://example.com/", "title": "Example", "text": "Blue"}]
+    assert turn["steps"][0]["citations"] == turn.read()["steps"][0]["citations"] == expected

@@ -4,7 +4,7 @@ import pytest
 
 from conversations.models import Summary
 from foundation.caches import clear_all
-from tests.chats import Chat, Composition, compose, refused, reminder, send
+from tests.chats import Chat, Composition, call, compose, refused, reminder, send
 from tests.desk import upload, user
 from tests.engine.fitting.long_chats import pieces, prose
 from tests.vendors.chats import ACTION, FORMATS, SCHEMA, TOOLS, accepted, answer, configure, start
@@ -115,6 +115,14 @@ def test_its_request_has_neither_the_action_nor_the_context_of_the_turn(chat):
         "R1",
         reminder(PROMPT),
     ]
+
+
+def test_its_request_leaves_out_calls_that_are_still_running(chat):
+    turn = chat.ask("U1").reply(tool_calls=[call("a")]).results(a="42")
+
+    request = asked(turn.reply(tool_calls=[call("b")]))
+
+    assert request.messages == [*turn.messages, user(reminder(PROMPT))]
 
 
 def test_it_waits_for_the_cut_and_then_opens_the_history_as_escaped_user_text(chat):

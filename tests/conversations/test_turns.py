@@ -205,7 +205,7 @@ def test_an_edit_keeps_the_input_that_it_leaves_out(service, chat):
         ({"settings": {"temperature": 3}}, "/settings/temperature"),
         ({"settings": {"max_tokens": 3}}, "/settings/max_tokens"),
         ({"tools": [TOOL, TOOL]}, "/tools/1/name"),
-        ({"tools": [{"function": {"name": "a b"}}]}, "/tools/0/function/name"),
+        ({"tools": [{"function": {"name": " "}}]}, "/tools/0/function/name"),
         ({"tools": [{"name": "a", "parameters": {"type": "array"}}]}, "/tools/0/parameters/type"),
         ({"tool_choice": "required"}, "/tool_choice"),
         ({"tools": [TOOL], "tool_choice": "serach"}, "/tool_choice"),
