@@ -29,15 +29,16 @@ test-postgresql: $(VENV)/.test
 
 # Holds a chat with a real model, and checks that its cache is hit. docs/caching.md explains it.
 test-live: $(VENV)/.test
-	$(BIN)/pytest tests/llama/caching.py -s $(ARGS)
+	$(BIN)/pytest tests/llama/*.py -s $(ARGS)
 
 # Measures Facetry beside its peers, which get an environment of their own. See docs/performance.md.
 bench: $(VENV)/.test $(VENV)-peers/.installed
-	$(BIN)/python -m tests.postgresql $(BIN)/python -m benchmarks.speed $(VENV)-peers
+	$(BIN)/python -m tests.postgresql $(BIN)/python -m benchmarks.speed $(VENV)-peers $(ARGS)
 
 $(VENV)-peers/.installed: benchmarks/speed/peers.txt
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	npm install --silent --no-save --ignore-scripts --prefix $(@D) @portkey-ai/gateway@1.15.2
 	@touch $@
 
 # Rewrites the checked-in OpenAPI schema. A test fails while it is stale.

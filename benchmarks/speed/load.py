@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-ROUNDS = 9
-ROUND_SECONDS = 1.0
+ROUNDS = 5
+ROUND_SECONDS = 0.6
 
 
 class Connection:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from benchmarks.speed import load, reuse, workloads
+from benchmarks.speed import clearing, load, reuse, workloads
 from benchmarks.speed.workloads import Json, ToolTurn
 
 
@@ -84,10 +84,46 @@ def trim() -> None:
     print(json.dumps(shares))
 
 
+def clear() -> None:
+    """Reads Facetry's requests for one tool loop, and prints what each way of clearing gives."""
+    import tiktoken
+    from langchain.agents.middleware import ClearToolUsesEdit
+    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+
+    encoding = tiktoken.get_encoding("o200k_base")
+    tokens = cache(lambda text: len(encoding.encode(text)))
+
+    def count(messages: Any) -> int:
+        return sum(4 + tokens(message.content) for message in messages)
+
+    def requests(edit: Any) -> list[list[str]]:
+        """As in its agents, the edit is made afresh on the whole history for each request."""
+        history: list[Any] = [HumanMessage(clearing.TASK)]
+        sent = []
+        for number, result in enumerate(clearing.results()):
+            call = {"id": f"call_{number}", "name": "find_order", "args": {}}
+            history += [
+                AIMessage("", tool_calls=[call]),
+                ToolMessage(result, tool_call_id=call["id"]),
+            ]
+            edit.apply(edited := list(history), count_tokens=count)
+            sent.append([message.content for message in edited])
+        return sent
+
+    texts, ours = json.load(sys.stdin)
+    ways = {
+        "Facetry": [[texts[number] for number in request] for request in ours],
+        "LangChain, by default": requests(ClearToolUsesEdit()),
+        "the last 30 results": requests(ClearToolUsesEdit(trigger=0, keep=30)),
+    }
+    print(json.dumps({name: clearing.outcome(sent, tokens) for name, sent in ways.items()}))
+
+
 if __name__ == "__main__":
     commands: dict[str, Callable[..., None]] = {
         "register": register,
         "convert": convert,
         "trim": trim,
+        "clear": clear,
     }
     commands[sys.argv[1]](*sys.argv[2:])

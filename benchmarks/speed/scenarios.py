@@ -1,67 +1,22 @@
-"""One function for each comparison."""
+"""One function for each comparison of the API."""
 
 import json
 import os
+import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
-import psycopg
-
-from benchmarks.speed import load, reuse, workloads
+from benchmarks.speed import clearing, load, reuse, workloads
+from benchmarks.speed.chats import Chat
 from benchmarks.speed.load import Connection, Contender, Timings, over_http, race
 from benchmarks.speed.servers import MLFLOW_FETCH, Facetry, Stage
-from benchmarks.speed.workloads import Json, ToolTurn, prose
+from benchmarks.speed.workloads import Json, prose
 
 CONVERSATIONS = 10_000
-_STORED_BYTES = """
-    SELECT (SELECT sum(octet_length(record) + octet_length(request))
-            FROM conversations_turn WHERE conversation_id = %(id)s)
-         + (SELECT sum(octet_length(record)) FROM conversations_step WHERE conversation_id = %(id)s)
-         + (SELECT sum(octet_length(content))
-            FROM conversations_sharedvalue WHERE conversation_id = %(id)s)
-"""
-
-
-class Chat:
-    def __init__(self, server: Facetry, connection: Connection, configuration: str) -> None:
-        self._server, self._connection = server, connection
-        self.id: str = self._post("conversations/", configuration=configuration)["id"]
-        self.head = ""
-        self.turns = 0
-
-    def _post(self, path: str, **body: Any) -> Any:
-        return self._server.call(self._connection, path, body)
-
-    def plain_turn(self, **fields: Any) -> None:
-        fields["content"] = prose((self.id, self.turns), 120)
-        self.head = self._post(f"conversations/{self.id}/turns/", **fields)["id"]
-        self._post(f"turns/{self.head}/reply/", text=prose(self.head, 300))
-        self.turns += 1
-
-    def tool_turn(self, **fields: Any) -> list[Json]:
-        """Returns the turn's two requests."""
-        turn = ToolTurn.number(self.turns)
-        fields |= {"content": turn.question, "tools": workloads.TOOLS}
-        first = self._post(f"conversations/{self.id}/turns/", **fields)
-        self.head = first["id"]
-        self._post(f"turns/{self.head}/reply/", tool_calls=[turn.call])
-        results = [{"id": turn.call["id"], "content": turn.result}]
-        second = self._post(f"turns/{self.head}/tool-results/", results=results)
-        self._post(f"turns/{self.head}/reply/", text=turn.answer)
-        self.turns += 1
-        return [first["request"], second["request"]]
-
-    def next_turn(self) -> bytes:
-        """A request that can be repeated, because it names its parent."""
-        body = {"content": prose(self.head, 120), "parent": self.head}
-        return self._server.request(f"conversations/{self.id}/turns/", body)
-
-    def stored_bytes(self) -> int:
-        with psycopg.connect(self._server.environment["DATABASE_URL"]) as database:
-            return int(next(database.execute(_STORED_BYTES, {"id": self.id}))[0])
 
 
 def _compositions(server: Facetry) -> Iterator[bytes]:
@@ -82,10 +37,10 @@ def compose(stage: Stage, server: Facetry, floors: int) -> dict[str, Timings]:
 
 def stored_turn(server: Facetry, floors: int) -> dict[str, Timings]:
     with Connection(server.port) as connection:
-        chats = [Chat(server, connection, "wide") for _ in range(200)]
+        chats = [Chat(server, connection, "wide") for _ in range(100)]
         for chat in chats * 20:
             chat.plain_turn()
-        uncached = [request for _ in range(20) for request in _two_branches(server, connection)]
+        uncached = [request for _ in range(10) for request in _two_branches(server, connection)]
     write = load.request("/write/", {"content": prose("floor", 120)})
     return race(
         {
@@ -111,7 +66,7 @@ def long_request(stage: Stage, server: Facetry) -> tuple[dict[str, Timings], int
     with Connection(server.port) as connection:
         chat = Chat(server, connection, "wide")
         size = [len(json.dumps(chat.tool_turn()[1])) for _ in range(200)][-1]
-    ours = [sys.executable, "-m", "benchmarks.speed.in_process", chat.head]
+    ours = [sys.executable, "-m", "benchmarks.speed.in_process", "rebuild", chat.head]
     contenders = {
         "200-turn request": _in_subprocess(stage, ours, server.environment),
         "LiteLLM": _in_subprocess(stage, [*stage.peer_command, "convert"], stage.peer_environment),
@@ -155,12 +110,68 @@ def prefix_reuse(stage: Stage, server: Facetry) -> dict[str, float]:
         chat = Chat(server, connection, "narrow")
         turns = (chat.tool_turn(format="openai-chat") for _ in range(reuse.TURNS))
         ours = [request["messages"] for requests in turns for request in requests]
+    return _ask_peers(stage, "trim", ours)
+
+
+def result_clearing(stage: Stage, server: Facetry) -> dict[str, clearing.Outcome]:
+    numbers: dict[str, int] = {}  # each text is handed over once
+    ours = []
+    with Connection(server.port) as connection:
+        chat = Chat(server, connection, "narrow")
+        chat.start_task(clearing.TASK, format="openai-chat", context_window=clearing.WINDOW)
+        for number, result in enumerate(clearing.results()):
+            texts = (m["content"] or "" for m in chat.step(number, result)["messages"][1:])
+            ours.append([numbers.setdefault(text, len(numbers)) for text in texts])
+    outcomes = _ask_peers(stage, "clear", [list(numbers), ours])
+    return {name: clearing.Outcome(*values) for name, values in outcomes.items()}
+
+
+def _ask_peers(stage: Stage, command: str, question: Any) -> Json:
     output = subprocess.check_output(
-        [*stage.peer_command, "trim"],
-        input=json.dumps(ours).encode(),
+        [*stage.peer_command, command],
+        input=json.dumps(question).encode(),
         env=os.environ | stage.peer_environment,
     )
     return dict(json.loads(output))
+
+
+def step_250(stage: Stage, server: Facetry) -> dict[str, float]:
+    """The median milliseconds of steps 240 to 260, a reply and its result each."""
+    servers = {"step 250": server, "step 250 on 0.1.0": stage.released_facetry()}
+    chats = {
+        n: Chat(s, stage.enter_context(Connection(s.port)), "wide") for n, s in servers.items()
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in chats}
+    for chat in chats.values():
+        chat.start_task(clearing.TASK)
+    for number in range(260):
+        for name, chat in chats.items():
+            start = time.perf_counter()
+            chat.step(number, prose(number, 600))
+            seconds[name].append(time.perf_counter() - start)
+    return {name: 1000 * statistics.median(times[-20:]) for name, times in seconds.items()}
+
+
+def step_2000(server: Facetry) -> dict[str, float]:
+    command = [sys.executable, "-m", "benchmarks.speed.in_process", "steps"]
+    return dict(json.loads(subprocess.check_output(command, env=os.environ | server.environment)))
+
+
+def branch_pages(server: Facetry) -> dict[str, Timings]:
+    """The first and the last full page of a branch."""
+    contenders = {}
+    with Connection(server.port) as connection:
+        for depth in (100, 5000):
+            roles = zip(range(2 * depth), cycle(("user", "assistant")))
+            messages = [{"role": role, "content": prose(n, 200)} for n, role in roles]
+            body = {"configuration": "wide", "messages": messages}
+            chat = server.call(connection, "conversations/", body)
+            paths = [f"conversations/{chat['id']}/turns/?leaf={chat['head']}"]
+            while link := server.call(connection, paths[-1])["next"]:
+                paths.append(link.partition("/api/v1/")[2])
+            requests = cycle([server.request(paths[0]), server.request(paths[-1])])
+            contenders[f"page of {depth:,}"] = over_http(server.port, requests)
+    return race(contenders)
 
 
 def memory(stage: Stage, server: Facetry) -> list[float]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,10 +11,12 @@ import time
 import uuid
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import psycopg
 
@@ -22,13 +25,16 @@ from benchmarks.speed.load import Connection, request
 from benchmarks.speed.workloads import Json
 
 FACETRY = (sys.executable, "manage.py")
+RELEASED = "6646e20"  # the commit of version 0.1.0
 MLFLOW_FETCH = "/api/2.0/mlflow/registered-models/alias?name=support&alias=production"
+_DIRECT = build_opener(ProxyHandler({}))
 
 
 @dataclass(frozen=True)
 class Facetry:
     environment: dict[str, str]
     key: str
+    command: tuple[str, ...] = FACETRY
     port: int = 0
     process_id: int = 0
 
@@ -73,22 +79,41 @@ class Stage(ExitStack):
             "TIKTOKEN_CACHE_DIR": str(vocabulary),
         }
 
+    @cached_property
+    def provider(self) -> int:
+        return self._start([sys.executable, "-m", "benchmarks.speed.provider"], {}, "/")[0]
+
     def facetry(self, snippets: int) -> Facetry:
+        provider = {
+            "FACETRY_PROVIDER_ANTHROPIC_URL": f"http://127.0.0.1:{self.provider}",
+            "FACETRY_PROVIDER_ANTHROPIC_KEY": workloads.PEER_KEY,
+        }
+        return self._new(FACETRY, workloads.library(snippets), provider)
+
+    def released_facetry(self) -> Facetry:
+        archive, checkout = self.directory / "released.zip", self.directory / "released"
+        self._run(["git", "archive", "-o", str(archive), RELEASED], {})
+        shutil.unpack_archive(archive, checkout)
+        command = (sys.executable, str(checkout / "manage.py"))
+        return self._new(command, workloads.library(100, relayed=False), {})
+
+    def _new(self, command: tuple[str, ...], records: Json, more: dict[str, str]) -> Facetry:
         environment = {
             "DATABASE_URL": self._database(),
             "FACETRY_DATA_DIR": str(self.directory / "data"),
             "FACETRY_RATE_LIMIT": "1000000",
+            **more,
         }
         library = self.directory / "library.json"
-        library.write_text(json.dumps(workloads.library(snippets)))
-        self._run([*FACETRY, "migrate"], environment)
-        self._run([*FACETRY, "import", str(library)], environment)
-        key = self._run([*FACETRY, "key", "create", "bench"], environment)
-        return self.serve(Facetry(environment, key), workers=1)
+        library.write_text(json.dumps(records))
+        self._run([*command, "migrate"], environment)
+        self._run([*command, "import", str(library)], environment)
+        key = self._run([*command, "key", "create", "bench"], environment)
+        return self.serve(Facetry(environment, key, command), workers=1)
 
     def serve(self, facetry: Facetry, workers: int) -> Facetry:
         """A fresh server on the same database."""
-        command = [*FACETRY, "serve", "--workers", str(workers)]
+        command = [*facetry.command, "serve", "--workers", str(workers)]
         port, process_id = self._start(command, facetry.environment, "/healthz")
         return replace(facetry, port=port, process_id=process_id)
 
@@ -108,6 +133,31 @@ class Stage(ExitStack):
         port, _ = self._start(command, self.peer_environment, "/health")
         self._run([*self.peer_command, "register", str(port)], self.peer_environment)
         return port
+
+    def litellm(self) -> tuple[int, int]:
+        """Its port and process, with the settings of its guide to production and no database."""
+        model = {
+            "model": f"anthropic/{workloads.MODEL}",
+            "api_base": f"http://127.0.0.1:{self.provider}",
+            "api_key": workloads.PEER_KEY,
+        }
+        settings = {
+            "model_list": [{"model_name": "wide", "litellm_params": model}],
+            "general_settings": {"master_key": workloads.PEER_KEY, "disable_error_logs": True},
+            "litellm_settings": {"request_timeout": 600, "set_verbose": False, "json_logs": True},
+        }
+        file = self.directory / "litellm.yaml"
+        file.write_text(json.dumps(settings))
+        command = [str(self.peers / "bin/litellm"), "--host=127.0.0.1", "--num_workers=1"]
+        command += [f"--config={file}", "--telemetry=False"]
+        production = {"LITELLM_MODE": "PRODUCTION", "LITELLM_LOG": "ERROR"}
+        return self._start(command, self.peer_environment | production, "/health/liveliness")
+
+    def portkey(self) -> tuple[int, int]:
+        script = self.peers / "node_modules/@portkey-ai/gateway/build/start-server.js"
+        loopback = Path(__file__).with_name("loopback.cjs")
+        command = ["node", "--require", str(loopback), str(script), "--headless"]
+        return self._start(command, {"NODE_ENV": "production"}, "/")
 
     @property
     def peer_command(self) -> list[str]:
@@ -134,8 +184,8 @@ class Stage(ExitStack):
         log = self.directory / f"{port}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*command, "--port", str(port)],
-                env=os.environ | environment,
+                [*command, f"--port={port}"],
+                env=_without_database() | environment,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
@@ -143,11 +193,15 @@ class Stage(ExitStack):
         self.callback(_end, process)
         deadline = time.monotonic() + 180
         while process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), Connection(port) as connection:
-                connection.send(request(probe))
+            with suppress(OSError), _DIRECT.open(f"http://localhost:{port}{probe}", timeout=60):
                 return port, process.pid
             time.sleep(0.2)
         raise RuntimeError(f"{command} did not start:\n{log.read_text()}")
+
+
+def _without_database() -> dict[str, str]:
+    """A server gets a database only by name. LiteLLM would use the benchmark's own."""
+    return {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

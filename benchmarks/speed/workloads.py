@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 
 MODEL = "claude-sonnet-5"
+PEER_KEY = "sk-benchmark-0123456789abcdef"
 _WORDS = """
     the order was shipped on time but one part is missing from the box and I would like to know
     when it will arrive please check your account for details we can send a new one today or give
@@ -28,7 +29,7 @@ def prose(seed: object, characters: int) -> str:
     return " ".join(words)[:characters].strip().capitalize() + "."
 
 
-def library(snippets: int) -> Json:
+def library(snippets: int, *, relayed: bool = True) -> Json:
     """Twenty snippets of 300 characters are selected, 6 KB together. The rest are not."""
     facets = ["alpha", "beta", "gamma"]
     configuration = {
@@ -38,6 +39,7 @@ def library(snippets: int) -> Json:
         "variables": {"company": "Acme"},
         "facets": facets,
         "settings": {"max_output_tokens": 1000},
+        **({"provider": "anthropic"} if relayed else {}),
     }
     return {
         "snippets": [
