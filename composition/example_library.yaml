@@ -167,7 +167,7 @@ configurations:
     facets: [explain_reminders, email_house_rules, order_lookup, web_search, diagnose, translate, rewrite]
     settings: {max_output_tokens: 1024}
   - identifier: bot
-    name: An existing bot
+    name: Existing bot
     description: Ready for the relay. The bot's own system message follows the snippets.
     format: anthropic
     model: claude-sonnet-5

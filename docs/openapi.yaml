@@ -2883,9 +2883,9 @@ components:
         description: For invoices.
         updated_at: '2026-12-01T09:30:00.000000Z'
     AssistantMessage:
-      additionalProperties: false
-      description: The SDK's dump of a reply's message is accepted. Its text and calls
-        are used.
+      additionalProperties: true
+      description: 'A reply''s message as it came or as an SDK dumps it: its text,
+        calls and reasoning.'
       properties:
         cache_control:
           anyOf:
@@ -2897,7 +2897,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Ignored.
+          description: Not sent, with `field_ignored`.
         role:
           const: assistant
           type: string
@@ -2905,14 +2905,13 @@ components:
           anyOf:
           - type: string
           - items:
-              discriminator:
-                mapping:
-                  refusal: '#/components/schemas/RefusalPart'
-                  text: '#/components/schemas/TextPart'
-                propertyName: type
-              oneOf:
+              anyOf:
               - $ref: '#/components/schemas/TextPart'
               - $ref: '#/components/schemas/RefusalPart'
+              - additionalProperties: true
+                type: object
+              - type: string
+            maxItems: 1000
             type: array
           - type: 'null'
         refusal:
@@ -2931,18 +2930,20 @@ components:
           - items: {}
             type: array
           - type: 'null'
-        reasoning:
-          anyOf:
-          - type: string
-          - type: 'null'
+        reasoning: {}
         reasoning_content:
           anyOf:
           - type: string
           - type: 'null'
         audio:
-          type: 'null'
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
         function_call:
-          type: 'null'
+          anyOf:
+          - $ref: '#/components/schemas/CalledFunction'
+          - type: 'null'
       required:
       - role
       title: AssistantMessage
@@ -2980,8 +2981,21 @@ components:
       examples:
       - identifier: returns
         prompt: You explain how to return a bicycle.
+    AttachmentEntry:
+      description: A file that the other software keeps. A note stands in its place.
+      properties:
+        content_type:
+          enum:
+          - text_file_pointer
+          - image_file_pointer
+          - image
+          type: string
+      required:
+      - content_type
+      title: AttachmentEntry
+      type: object
     AudioPart:
-      additionalProperties: false
+      additionalProperties: true
       description: Refused as `unsupported_content`.
       properties:
         cache_control:
@@ -3000,6 +3014,21 @@ components:
       - type
       - input_audio
       title: AudioPart
+      type: object
+    BookkeepingEntry:
+      description: 'Left out: these tell of the other software''s own steps, or held
+        for one request.'
+      properties:
+        content_type:
+          enum:
+          - tool_approval_request
+          - tool_approval
+          - tool_rejection
+          - delegation_preamble_marker
+          type: string
+      required:
+      - content_type
+      title: BookkeepingEntry
       type: object
     CallField:
       additionalProperties: false
@@ -3023,16 +3052,16 @@ components:
       title: CallField
       type: object
     CalledFunction:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         name:
-          minLength: 1
           type: string
         arguments:
           anyOf:
           - type: string
           - additionalProperties: true
             type: object
+          - type: 'null'
           default: '{}'
       required:
       - name
@@ -3217,6 +3246,7 @@ components:
                 mapping:
                   assistant: '#/components/schemas/AssistantMessage'
                   developer: '#/components/schemas/SystemMessage'
+                  function: '#/components/schemas/ToolMessage'
                   system: '#/components/schemas/SystemMessage'
                   tool: '#/components/schemas/ToolMessage'
                   user: '#/components/schemas/UserMessage'
@@ -3978,6 +4008,7 @@ components:
                 mapping:
                   assistant: '#/components/schemas/AssistantMessage'
                   developer: '#/components/schemas/SystemMessage'
+                  function: '#/components/schemas/ToolMessage'
                   system: '#/components/schemas/SystemMessage'
                   tool: '#/components/schemas/ToolMessage'
                   user: '#/components/schemas/UserMessage'
@@ -4348,22 +4379,29 @@ components:
         user: u42
         created_at: '2026-12-01T09:30:00.000000Z'
     FileData:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         filename:
+          anyOf:
+          - maxLength: 255
+            minLength: 1
+            type: string
+          - type: 'null'
           default: file
-          maxLength: 255
-          minLength: 1
-          type: string
         file_data:
-          description: A `data:` URL, or base64.
-          type: string
-      required:
-      - file_data
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A `data:` URL, base64 or a PDF's URL.
+        file_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Of a file that is stored at OpenAI.
       title: FileData
       type: object
     FilePart:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -4382,7 +4420,7 @@ components:
       title: FilePart
       type: object
     Function:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -4392,10 +4430,11 @@ components:
           description: 'Ignored: Facetry places the cache markers.'
         name:
           anyOf:
-          - type: string
+          - maxLength: 512
+            type: string
           - type: 'null'
-          description: Up to 64 letters, digits, `_` and `-`, starting with a letter
-            or `_`.
+          description: Any name. One that providers refuse is mapped, and mapped back
+            in replies.
         description:
           anyOf:
           - type: string
@@ -4406,6 +4445,18 @@ components:
             type: object
           - type: 'null'
           description: A JSON Schema object.
+        input_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: As `parameters`.
+        inputSchema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: As `parameters`.
         strict:
           anyOf:
           - type: boolean
@@ -4413,7 +4464,7 @@ components:
       title: Function
       type: object
     ImagePart:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -4432,7 +4483,7 @@ components:
       title: ImagePart
       type: object
     ImageUrl:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         url:
           description: A `data:` URL, or an address that the provider fetches.
@@ -4443,6 +4494,7 @@ components:
             - auto
             - low
             - high
+            - original
             type: string
           - type: 'null'
       required:
@@ -4532,24 +4584,27 @@ components:
       title: MarkerEntry
       type: object
     MessageCall:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         id:
+          anyOf:
+          - type: string
+          - type: 'null'
           default: ''
-          type: string
         type:
-          const: function
+          anyOf:
+          - type: string
+          - type: 'null'
           default: function
-          type: string
         function:
-          $ref: '#/components/schemas/CalledFunction'
+          anyOf:
+          - $ref: '#/components/schemas/CalledFunction'
+          - type: 'null'
         index:
           anyOf:
           - type: integer
           - type: 'null'
           description: Ignored.
-      required:
-      - function
       title: MessageCall
       type: object
     ModelSettings:
@@ -5777,7 +5832,7 @@ components:
       examples:
       - assistant: billing
     RefusalPart:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         type:
           const: refusal
@@ -6673,8 +6728,16 @@ components:
           discriminator:
             mapping:
               action_facet_marker: '#/components/schemas/MarkerEntry'
+              delegation_preamble_marker: '#/components/schemas/BookkeepingEntry'
+              image: '#/components/schemas/AttachmentEntry'
+              image_file_pointer: '#/components/schemas/AttachmentEntry'
               reasoning: '#/components/schemas/ReasoningEntry'
+              task_result: '#/components/schemas/TaskResultEntry'
               text: '#/components/schemas/TextEntry'
+              text_file_pointer: '#/components/schemas/AttachmentEntry'
+              tool_approval: '#/components/schemas/BookkeepingEntry'
+              tool_approval_request: '#/components/schemas/BookkeepingEntry'
+              tool_rejection: '#/components/schemas/BookkeepingEntry'
               tool_use: '#/components/schemas/ToolEntry'
             propertyName: content_type
           oneOf:
@@ -6682,6 +6745,9 @@ components:
           - $ref: '#/components/schemas/ReasoningEntry'
           - $ref: '#/components/schemas/MarkerEntry'
           - $ref: '#/components/schemas/ToolEntry'
+          - $ref: '#/components/schemas/AttachmentEntry'
+          - $ref: '#/components/schemas/TaskResultEntry'
+          - $ref: '#/components/schemas/BookkeepingEntry'
       required:
       - role
       - content
@@ -6991,7 +7057,7 @@ components:
       examples:
       - text: The customer asked about order 1042.
     SystemMessage:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -7003,7 +7069,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Ignored.
+          description: Not sent, with `field_ignored`.
         role:
           enum:
           - system
@@ -7013,8 +7079,14 @@ components:
           anyOf:
           - type: string
           - items:
-              $ref: '#/components/schemas/TextPart'
+              anyOf:
+              - $ref: '#/components/schemas/TextPart'
+              - additionalProperties: true
+                type: object
+              - type: string
+            maxItems: 1000
             type: array
+          - type: 'null'
       required:
       - role
       - content
@@ -7051,6 +7123,18 @@ components:
       - text
       title: TaskResult
       type: object
+    TaskResultEntry:
+      properties:
+        content_type:
+          const: task_result
+          type: string
+        summary:
+          type: string
+      required:
+      - content_type
+      - summary
+      title: TaskResultEntry
+      type: object
     TaskResultField:
       additionalProperties: false
       properties:
@@ -7078,7 +7162,7 @@ components:
       title: TextEntry
       type: object
     TextPart:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -7164,9 +7248,9 @@ components:
       title: ToolEntry
       type: object
     ToolField:
-      additionalProperties: false
-      description: Either the function's own fields, or OpenAI's wrapped form with
-        `function`.
+      additionalProperties: true
+      description: A function's own fields, OpenAI's form with `function`, or `format`
+        and `native`.
       properties:
         cache_control:
           anyOf:
@@ -7176,10 +7260,11 @@ components:
           description: 'Ignored: Facetry places the cache markers.'
         name:
           anyOf:
-          - type: string
+          - maxLength: 512
+            type: string
           - type: 'null'
-          description: Up to 64 letters, digits, `_` and `-`, starting with a letter
-            or `_`.
+          description: Any name. One that providers refuse is mapped, and mapped back
+            in replies.
         description:
           anyOf:
           - type: string
@@ -7190,22 +7275,52 @@ components:
             type: object
           - type: 'null'
           description: A JSON Schema object.
+        input_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: As `parameters`.
+        inputSchema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: As `parameters`.
         strict:
           anyOf:
           - type: boolean
           - type: 'null'
         type:
-          const: function
+          anyOf:
+          - type: string
+          - type: 'null'
           default: function
-          type: string
         function:
           anyOf:
           - $ref: '#/components/schemas/Function'
           - type: 'null'
+        format:
+          anyOf:
+          - enum:
+            - openai-chat
+            - openai-compatible
+            - openai-responses
+            - anthropic
+            - gemini
+            type: string
+          - type: 'null'
+          description: The one that takes `native`.
+        native:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A vendor's own tool, such as web search, as its API has it.
       title: ToolField
       type: object
     ToolMessage:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -7217,34 +7332,21 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Ignored.
+          description: Not sent, with `field_ignored`.
         role:
-          const: tool
+          enum:
+          - tool
+          - function
           type: string
         tool_call_id:
-          type: string
-        content:
           anyOf:
           - type: string
-          - items:
-              discriminator:
-                mapping:
-                  file: '#/components/schemas/FilePart'
-                  image_url: '#/components/schemas/ImagePart'
-                  input_audio: '#/components/schemas/AudioPart'
-                  text: '#/components/schemas/TextPart'
-                propertyName: type
-              oneOf:
-              - $ref: '#/components/schemas/TextPart'
-              - $ref: '#/components/schemas/ImagePart'
-              - $ref: '#/components/schemas/FilePart'
-              - $ref: '#/components/schemas/AudioPart'
-            maxItems: 1000
-            type: array
+          - type: 'null'
+          description: 'Left out: the first open call''s.'
+        content:
+          description: As the `content` of a posted result.
       required:
       - role
-      - tool_call_id
-      - content
       title: ToolMessage
       type: object
     ToolResult:
@@ -7583,7 +7685,7 @@ components:
       title: UsageField
       type: object
     UserMessage:
-      additionalProperties: false
+      additionalProperties: true
       properties:
         cache_control:
           anyOf:
@@ -7595,7 +7697,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Ignored.
+          description: Not sent, with `field_ignored`.
         role:
           const: user
           type: string
@@ -7603,20 +7705,25 @@ components:
           anyOf:
           - type: string
           - items:
-              discriminator:
-                mapping:
-                  file: '#/components/schemas/FilePart'
-                  image_url: '#/components/schemas/ImagePart'
-                  input_audio: '#/components/schemas/AudioPart'
-                  text: '#/components/schemas/TextPart'
-                propertyName: type
-              oneOf:
-              - $ref: '#/components/schemas/TextPart'
-              - $ref: '#/components/schemas/ImagePart'
-              - $ref: '#/components/schemas/FilePart'
-              - $ref: '#/components/schemas/AudioPart'
+              anyOf:
+              - discriminator:
+                  mapping:
+                    file: '#/components/schemas/FilePart'
+                    image_url: '#/components/schemas/ImagePart'
+                    input_audio: '#/components/schemas/AudioPart'
+                    text: '#/components/schemas/TextPart'
+                  propertyName: type
+                oneOf:
+                - $ref: '#/components/schemas/TextPart'
+                - $ref: '#/components/schemas/ImagePart'
+                - $ref: '#/components/schemas/FilePart'
+                - $ref: '#/components/schemas/AudioPart'
+              - additionalProperties: true
+                type: object
+              - type: string
             maxItems: 1000
             type: array
+          - type: 'null'
         facets:
           anyOf:
           - items:

@@ -14,7 +14,9 @@ from composition.models.validators import (
     validate_variables,
 )
 from engine import limits
+from engine.choices import Tool
 from engine.formats.names import FORMAT_NAMES
+from engine.formats.structure import schema_fault, tools_fault
 from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS, budget
 from facets.models import Facet, ModelSettings
 from foundation.fields import JSONTextField
@@ -155,6 +157,27 @@ class Configuration(Record, ModelSettings):
                 f"{reply} for the reply (max_output_tokens) and a margin of 5%."
             )
             raise ValidationError({"context_window": message})
+        self._check_against_format()
+
+    def _check_against_format(self) -> None:
+        """A field that has a fault of its own is reported by its validator, and skipped here."""
+        if self.format not in FORMAT_NAMES:
+            return
+        rules = (self.format, self.base_model or self.model or "")
+        schemas = {
+            str(tool.get("name")): tool["parameters"]
+            for tool in self.tools
+            if isinstance(tool, dict) and isinstance(tool.get("parameters"), dict)
+        }
+        for name, parameters in schemas.items():
+            if fault := schema_fault(*rules, parameters, is_tool=True):
+                raise ValidationError({"tools": f"The parameters of '{name[:100]}': {fault}"})
+        if fault := tools_fault(*rules, [Tool(name, "", {}) for name in schemas]):
+            raise ValidationError({"tools": f"The format '{self.format}' cannot carry {fault}."})
+        if self.output_schema and (
+            fault := schema_fault(*rules, self.output_schema, is_tool=False)
+        ):
+            raise ValidationError({"output_schema": fault})
 
 
 class Rebase(models.Model):

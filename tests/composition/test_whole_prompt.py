@@ -134,6 +134,7 @@ def test_the_output_schema_is_only_a_default(service, operator):
         ("tools", [{"name": "t", "parameters": {"required": "a"}}], "/required"),
         ("tools", [{"name": "t", "parameters": {"type": "array"}}], "'t'"),
         ("tools", [{"name": "t"}, {"name": "u", "descripton": ""}], "Tool 2"),
+        ("tools", [{"name": f"t{n}", "parameters": {}} for n in range(129)], "openai-responses"),
         ("tools", [{"name": "t"}, {"name": "t"}], "Two tools"),
         ("fallbacks", [{"provider": "a", "format": "claude"}], "Fallback 1"),
         ("fallbacks", [{"model": "m"}], "needs a `provider`"),
