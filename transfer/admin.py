@@ -123,31 +123,39 @@ def _preview(
 def _rows(items: list[Item], choices: Choices, earlier: Listing | None) -> Iterator[dict[str, Any]]:
     """What needs a decision comes first, then deletions: nobody may overlook those."""
 
-    def is_news(item: Item) -> bool:
-        return earlier is not None and earlier.get(item.change.key) != item.listed
-
     def urgency(item: Item) -> tuple[bool, ...]:
+        is_news = earlier is not None and earlier.get(item.change.key) != item.listed
         is_open = bool(item.disputed or item.overtaken)
-        return any(item.disputed.values()), is_news(item), is_open, item.change.action == "delete"
+        return any(item.disputed.values()), is_news, is_open, item.change.action == "delete"
 
     for index, item in enumerate(sorted(items, key=urgency, reverse=True)):
         is_detailed = index < _DETAILED_CHANGES or item.disputed
-        fields = [
-            {
+        yield {
+            "item": item,
+            "fields": list(_fields(item, choices, earlier)) if is_detailed else [],
+            "is_left_out": item.change.key in choices.left_out,
+        }
+
+
+def _fields(item: Item, choices: Choices, earlier: Listing | None) -> Iterator[dict[str, Any]]:
+    change = item.change
+    for name, lines in previews.field_changes(change):
+        if name in item.disputed:
+            key = f"{change.key}.{name}"
+            yield {
                 "name": name,
-                "lines": lines,
-                "key": (key := f"{item.change.key}.{name}"),
+                "key": key,
+                "is_disputed": True,
+                "is_conflict": item.disputed[name],
                 "is_taken": key in choices.taken,
-                "is_disputed": name in item.disputed,
-                "is_conflict": item.disputed.get(name),
-                "author": item.authors.get(name)
-                if name in item.disputed
-                or (is_news(item) and review.is_news(item, name, earlier or {}))
-                else None,
+                "here": previews.value_in(change.before, change.section, name),
+                "in_file": previews.value_in(change.after, change.section, name),
+                "author": item.authors[name],
             }
-            for name, lines in (previews.field_changes(item.change) if is_detailed else ())
-        ]
-        yield {"item": item, "fields": fields, "is_left_out": item.change.key in choices.left_out}
+        elif earlier is not None and review.is_news(item, name, earlier):
+            yield {"name": name, "lines": lines, "author": item.authors.get(name)}
+        else:
+            yield {"name": name, "lines": lines}
 
 
 def _apply(

@@ -179,7 +179,9 @@ class _Comparison:
                     reader.refuse(field, f"Pruning would delete '{name}'. Add it to the file.")
 
     def pruned(self) -> Iterator[Change]:
-        if not self.source.entries and any(self.stored.values()):
+        # Rows that were skipped name nothing. Rows with errors are refused for those.
+        is_empty = not any(self.named.values()) and not (self.source.entries and self.source.errors)
+        if is_empty and any(self.stored.values()):
             self.source.refuse("prune", "The file has no records, so everything would be deleted.")
             return
         for section in reversed(self.source.sections):

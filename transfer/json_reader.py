@@ -21,9 +21,8 @@ def parse(text: str) -> Any:
         return _values(text)
     except json.JSONDecodeError as error:
         place = f"Line {error.lineno}, column {error.colno}"
-        raise invalid(
-            f"This is not valid JSON. {place}: {error.msg.removesuffix(' at')}."
-        ) from None
+        fault = f"{place}: {error.msg.removesuffix(' at')}.{_advice(text, error.pos)}"
+        raise invalid(f"This is not valid JSON. {fault}") from None
     except RecursionError:
         raise invalid(f"A value is nested more than {limits.JSON_DEPTH} levels deep.") from None
     except ValueError:
@@ -42,6 +41,14 @@ def _values(text: str) -> Any:
         at = more.start()
         if more[0] != "{" or "\n" not in text[end:at] or not isinstance(value, dict):
             raise json.JSONDecodeError("Extra data", text, at)
+
+
+def _advice(text: str, at: int) -> str:
+    if text.startswith(("//", "/*", "#"), at):
+        return " JSON has no comments."
+    if text.startswith(("]", "}"), at) and text[:at].rstrip().endswith(","):
+        return " Delete the comma before the bracket."
+    return ""
 
 
 def _separators(text: str) -> int:

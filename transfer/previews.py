@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from transfer import records
 from transfer.difference import Change, Difference
 from transfer.layouts import SNIPPET_TABLE, letters
-from transfer.sections import Shape
+from transfer.records import Values
+from transfer.sections import Section, Shape
 from transfer.source import Source, shown
 
 _DONE = {"create": "created", "update": "updated", "delete": "deleted"}
@@ -60,6 +61,10 @@ def field_changes(change: Change) -> Iterator[FieldChange]:
             yield FieldChange(name, _compared(_lines(shape, change.before[name]), new))
         elif name in created and name != "identifier":
             yield FieldChange(name, _compared([], new))
+
+
+def value_in(values: Values, section: Section, field: str) -> str:
+    return "\n".join(_lines(section.fields[field], values[field]))
 
 
 def _compared(old: list[str], new: list[str]) -> list[str]:

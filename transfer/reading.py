@@ -16,6 +16,7 @@ from transfer.source import Source, invalid, shown, with_unix_line_ends
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xls", ".xlsx")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _YAML_SUFFIXES = (".yaml", ".yml")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 _YAML_PREAMBLE = re.compile(r"(?:[ \t]*+(?:[#%].*+|---)?+[ \t]*+\n)*+")
@@ -65,7 +66,7 @@ def _markdown(name: str, text: str) -> Source:
 
 
 def _text(name: str, suffix: str, text: str) -> Source:
-    if suffix == ".json" and text.lstrip()[0] in "{[/":
+    if suffix in _JSON_SUFFIXES and text.lstrip()[0] in "{[/":
         return documents.source_of(name, json_reader.parse(text))
     if _JSON.match(text):
         return documents.source_of(name, _json_or_yaml(text, suffix))

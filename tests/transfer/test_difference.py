@@ -170,7 +170,10 @@ def test_a_table_prunes_only_snippets():
 
 @pytest.mark.parametrize(
     "empty",
-    ["", " \n", "# nothing", "version: 1", "{}", "snippets: []", "identifier,text\n", "[]", "Oops"],
+    [
+        *("", " \n", "# nothing", "version: 1", "{}", "snippets: []", "[]", "Oops"),
+        *("identifier,text\n", "act,prompt\nA heading,"),
+    ],
 )
 def test_a_file_without_records_never_prunes(empty):
     load(LIBRARY)

@@ -146,3 +146,12 @@ def test_a_list_of_something_else_is_refused_with_its_keys():
 def test_a_comment_in_a_library_file_is_no_header():
     load("# name, text and tags\n# title, prompt\nsnippets: [{identifier: a}]")
     assert list(snippets()) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('// Ours\n{"name": "a"}', "JSON has no comments"), ('[{"name": "a"},]', "Delete the comma")],
+)
+def test_a_slip_in_json_is_explained(text, cause):
+    with pytest.raises(Problem, match=cause):
+        read("prompts.jsonl", text.encode())

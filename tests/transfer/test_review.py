@@ -98,7 +98,7 @@ def test_a_conflict_shows_both_values_and_is_mine_only_if_i_say_so(me, colleague
     colleague("tone", text="Theirs.")
     preview = me.upload(sheet)
     assert "Conflict. Changed in your file, and also here by colleague on" in preview.text()
-    assert preview.texts("del, ins") == ["- Theirs.", "+ Mine."]
+    assert preview.texts(".diff") == ["Theirs.", "Mine."]
     preview.press("Preview again", take=take).press("Apply")
     assert snippets("text")["tone"] == (text,)
 
