@@ -16,9 +16,17 @@ pytestmark = pytest.mark.servers
 API = (ROOT / "docs/api.md").read_text()
 
 
-def test_the_readme_shows_the_real_answer_of_an_untouched_demo(vendors, tmp_path):
-    with running_demo(tmp_path / "demo") as untouched:
-        assert "Larkspur" in run_page("README.md", untouched, vendors, tmp_path)[-1]
+def test_the_readme_and_the_guide_for_bots_run_on_an_untouched_demo(vendors, tmp_path):
+    providers = {name: v for name, v in vendors.environment().items() if name.startswith("FACETRY")}
+    (tmp_path / "guide").mkdir()
+
+    with running_demo(tmp_path / "demo", **providers) as untouched:
+        *_, relayed, composed = run_page("README.md", untouched, vendors, tmp_path)
+        guided = run_page("docs/existing-bot.md", untouched, vendors, tmp_path / "guide")[-1]
+
+    assert (relayed, guided) == ("Fine.\n", "Fine.\n")
+    assert "Larkspur" in composed
+    assert ["Be warm and brief" in str(body) for body in vendors.received] == [True, True]
 
 
 def test_the_tutorial_runs(demo, vendors, tmp_path):
@@ -61,3 +69,15 @@ def test_the_reference_names_every_route_field_and_error():
     fields = {f for name in components for f in SCHEMA["components"]["schemas"][name]["properties"]}
 
     assert (routes | fields | set(ALL_STATUSES)) - set(re.findall(r"[\w{}/-]+", API)) == set()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_every_link_leads_to_a_page_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -29,6 +29,7 @@ Facetry is running. Its data is in {data}. Ctrl-C stops it.
 
   API docs:  {url}/api/v1/docs/
   API key:   {key}
+  Relay:     {url}/v1
 
 Compose a request:
 
