@@ -100,6 +100,9 @@ class Members(forms.MultiValueField):
         texts = [Prose(required=False) for _ in members]
         super().__init__(texts, widget=MembersWidget(members), required=False, **kwargs)
 
+    def prepare_value(self, value: Any) -> Any:
+        return self.widget.decompress(value) if isinstance(value, dict) else value
+
     def compress(self, data_list: list[str]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for (name, member), text in zip(self.members.items(), data_list, strict=False):
