@@ -2,7 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
+
+import orjson
 
 from engine import jsontext
 from engine.problems import Problem
@@ -12,6 +15,7 @@ Json = dict[str, Any]
 _HIDDEN = "[key]"
 _TELLING = 8  # This many characters of a key count as showing it.
 _MESSAGE_CHARACTERS = 500
+_FLAT_BRACKETS = 4
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # An error's type or code, where a provider reports it inside an answer whose status was 200.
 _STATUSES = {
@@ -30,16 +34,25 @@ _STATUSES = {
 def parse(data: bytes, key: str) -> Json | None:
     """None unless it is a JSON object. A short key, such as `ollama`, is a word and stays."""
     secret = key if len(key) >= _TELLING else ""
+    brackets = data.count(b"{") + data.count(b"[")
     try:
-        value = json.loads(data.decode("utf-8-sig", "replace"))
+        value = _loaded(data, brackets)
         # Only an escape can write a NUL, half of a surrogate pair, or the key in other bytes.
         if b"\\u" in data or b"\\/" in data or (secret and secret.encode() in data):
             value = _cleaned(value, secret)
-        if data.count(b"{") + data.count(b"[") > 32:
+        if brackets > 32:
             jsontext.check(value)  # Fewer brackets cannot nest too deeply.
     except (ValueError, RecursionError, Problem):
         return None
     return value if isinstance(value, dict) else None
+
+
+def _loaded(data: bytes, brackets: int) -> Any:
+    """orjson is much faster, but rounds long integers, so it gets only flat events, as of text."""
+    if brackets <= _FLAT_BRACKETS and b'"input"' not in data:
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(data)
+    return json.loads(data.decode("utf-8-sig", "replace"))
 
 
 def _cleaned(value: Any, secret: str) -> Any:

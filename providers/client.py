@@ -60,7 +60,7 @@ class Client:
                     raise Failure("bad_answer", "The vendor's answer is not a stream of events.")
                 reader = _EventReader(provider)
                 while not reader.has_ended:
-                    events, failure = reader.feed(await response.content.readany())
+                    events, failure = reader.feed(await _next_bytes(response.content))
                     if events:
                         yield events
                     if failure:
@@ -128,6 +128,16 @@ class _EventReader:
         if self._clock() - self._started > seconds:
             return Failure("timeout", f"The model did not answer within {seconds} seconds.")
         return None
+
+
+async def _next_bytes(content: aiohttp.StreamReader) -> bytes:
+    try:
+        return await content.readany()
+    except aiohttp.ClientError:
+        # Once a connection breaks, aiohttp has no public way to read what arrived before that.
+        if rest := content._read_nowait(-1):
+            return rest
+        raise
 
 
 def _too_large(limit: int) -> Failure:

@@ -37,7 +37,7 @@ class InThread(Protocol):
 class Outlet(Protocol):
     """The way back to the caller."""
 
-    is_open: bool  # whether a stream has begun, and so its status is given
+    has_spoken: bool  # whether any of a reply has gone out
     may_keep_alive: bool  # whether the stream may begin with no content, lest a proxy give up
 
     async def write(self, data: bytes, *, is_last: bool = False) -> None: ...
@@ -76,8 +76,7 @@ class Relay:
             except Failure as failure:
                 provider_called.send(Relay, provider=name, outcome=failure.cause)
                 logger.warning("The provider %s failed: %s", name, failure.cause)
-                outlet.may_keep_alive = outlet.is_open
-                may_move_on = failure.is_outage and exchange.fallbacks and not outlet.is_open
+                may_move_on = failure.is_outage and exchange.fallbacks and not outlet.has_spoken
                 if may_move_on and await self._in_thread(exchange.fall_back):
                     continue
                 if exchange.can_vacate:
@@ -113,7 +112,7 @@ class Relay:
                 self._later(self._keep_part(exchange, reader, "stopped"))
             raise
         except Failure:
-            if reader.has_content and outlet.is_open:
+            if outlet.has_spoken:
                 await self._keep_part(exchange, reader, "error")
             raise
         is_summary_due = await self._keep(exchange, reply)

@@ -35,7 +35,10 @@ _SMALL_BYTES = 64 * 1024  # Such a call never waits behind large ones.
 _CLOSING_SECONDS = 10
 _CHAT, _MODELS, _MODEL = "/v1/chat/completions", "/v1/models", "/v1/models/{model}"
 _METHODS = {_CHAT: "POST", _MODELS: "GET", _MODEL: "GET"}
+# Where a client ends up whose base URL is nearly right.
+MISTAKEN_PATHS = ("/chat/completions", "/api/v1/chat/completions")
 _ADVICE = {
+    **dict.fromkeys(MISTAKEN_PATHS, "The base URL is the server's address with /v1 behind it."),
     "/v1/responses": "Set your client to Chat Completions: the provider may still use Responses.",
     "/v1/messages": "Use an OpenAI client: the provider may still be Anthropic.",
     "/v1/completions": "Send the prompt as a user message to /v1/chat/completions.",

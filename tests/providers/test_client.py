@@ -122,6 +122,30 @@ def test_the_events_before_an_error_event_are_passed_on(vendors):
     assert (events, failure.cause) == ([{"n": 1}], "server_error")
 
 
+def test_the_events_before_a_break_are_passed_on_even_if_read_late(vendors):
+    async def read():
+        client, events = Client(), []
+        try:
+            async for some in client.stream(addresses.named("a"), Request("anthropic", "m", {})):
+                events += some
+                vendors.go_on.set()
+                await asyncio.sleep(0.2)
+        except Failure as failure:
+            return len(events), failure.cause
+        finally:
+            await client.close()
+
+    vendors.hold_at = 1
+    vendors.will_say(Raw([EVENT] * 5, breaks_off=True))
+    assert asyncio.run(read()) == (5, "unreachable")
+
+
+def test_a_long_integer_in_a_calls_arguments_is_kept(vendors):
+    event = {"content_block": {"input": {"id": 10**30 + 1}}}
+    vendors.will_say(Raw([f"data: {json.dumps(event)}\n\n".encode()]))
+    assert stream() == ([event], None)
+
+
 def silent_after_one():
     yield EVENT
     time.sleep(2)

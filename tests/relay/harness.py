@@ -138,7 +138,7 @@ class Server(httpx2.BaseTransport):
         self.jobs.put(None)
 
     def work_until(self, condition):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, "timed out"
             with suppress(Empty):

@@ -251,6 +251,7 @@ def test_a_refusal_has_openais_shape_and_stores_nothing(relay, fields, status, c
     [
         ("POST", "/v1/responses", b"{}", {}, 404, "Set your client to Chat Completions"),
         ("POST", "/v1/embeddings", b"{}", {}, 404, "call your provider"),
+        ("POST", "/chat/completions", b"{}", {}, 404, "with /v1 behind it"),
         ("GET", CHAT, b"", {}, 405, "only POST"),
         ("POST", CHAT, b"{", {}, 400, "not valid JSON"),
         ("POST", CHAT, b"[]", {}, 400, "object"),

@@ -142,6 +142,17 @@ def test_a_model_that_thinks_in_silence_does_not_leave_the_connection_silent(rel
     assert call.finish().events[1]["choices"][0]["delta"] == {"content": "Fine."}
 
 
+def test_a_stream_that_was_only_kept_alive_can_still_move_on(relay, service, monkeypatch):
+    monkeypatch.setattr(outlets, "KEEP_ALIVE_SECONDS", 0.02)
+    relayed("anthropic", fallbacks=[fallback("gemini")])
+    relay.vendors.hold_at = 1
+    relay.vendors.will_say(Raw([CHUNKS[0], OVERLOADED]))
+    call = relay.start([U1], stream=True).read_until(": keep-alive\n\n")
+    relay.vendors.go_on.set()
+    assert call.finish().events[-1] == "[DONE]"
+    assert steps_of(service, call) == [("Fine.", "stop")]
+
+
 def test_the_reply_is_stored_before_the_chunk_that_finishes_it(relay, monkeypatch):
     relayed("anthropic")
     keep, seen = Exchange.keep, []

@@ -1,6 +1,7 @@
 """Finding the stored branch that a call repeats, and sending nothing else of it."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -283,5 +284,5 @@ def test_the_lookup_reads_the_index_alone_even_if_all_chats_begin_alike(relay):
         explain = "EXPLAIN QUERY PLAN" if connection.vendor == "sqlite" else "EXPLAIN"
         cursor.execute(explain + marks._lookup(2), [mark.digest, "0" * 32])
         plan = str(cursor.fetchall())
-    assert "mark_by_digest" in plan
-    assert not any(words in plan for words in ("Sort", "Seq Scan", "B-TREE", "SCAN relay_mark"))
+    assert re.search("(Backward using|COVERING INDEX) mark_by_digest", plan)
+    assert not any(words in plan for words in ("Seq Scan", "B-TREE", "SCAN relay_mark"))

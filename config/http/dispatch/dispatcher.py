@@ -14,7 +14,7 @@ from config.http.dispatch.pools import Pool
 from config.http.dispatch.protocol import Answer, Receive, Scope, Send, headers_of, send_whole
 from config.http.errors import ProblemResponse
 from config.http.pages import notice
-from config.http.relay import RelayRoutes
+from config.http.relay import MISTAKEN_PATHS, RelayRoutes
 from engine.problems import STATUSES, Problem
 from foundation import background
 
@@ -34,7 +34,7 @@ class Dispatcher:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
-        elif scope["path"].startswith("/v1/"):
+        elif scope["path"].startswith("/v1/") or scope["path"] in MISTAKEN_PATHS:
             await self._relay(scope, receive, send)
         else:
             await send_whole(send, await self._answer(scope, receive))

@@ -20,16 +20,17 @@ class Outlet:
     def __init__(self, receive: Receive, send: Send, request_id: str) -> None:
         self.status = 499  # as nginx logs a caller that left before it was answered
         self.is_open = False
+        self.has_spoken = False
         self.may_keep_alive = False
         self._receive, self._send = receive, send
         self._headers = {"X-Request-ID": request_id, "X-Content-Type-Options": "nosniff"}
         self._exchange: Exchange | None = None
-        self._when_opened: Callable[[], None] = lambda: None
+        self._when_spoken: Callable[[], None] = lambda: None
         self._is_over = False
         self._writes = 0  # begun and ended, so that it is odd during one
 
-    def carry(self, exchange: Exchange, when_opened: Callable[[], None]) -> None:
-        self._exchange, self._when_opened = exchange, when_opened
+    def carry(self, exchange: Exchange, when_spoken: Callable[[], None]) -> None:
+        self._exchange, self._when_spoken = exchange, when_spoken
 
     async def answer(
         self, body: bytes, status: int = 200, headers: Mapping[str, str] | None = None
@@ -39,13 +40,18 @@ class Outlet:
         await send_whole(self._send, Answer(status, own.items(), body))
 
     async def write(self, data: bytes, *, is_last: bool = False) -> None:
-        self._writes += 1
-        self._is_over = is_last
-        if not self.is_open and self._exchange:
-            self.status, self.is_open, self.may_keep_alive = 200, True, True
+        if not self.has_spoken and self._exchange:
+            self.has_spoken = self.may_keep_alive = True
             data = self._exchange.writer.opening() + data
             self._exchange.settle()
-            self._when_opened()
+            self._when_spoken()
+        await self._write(data, is_last)
+
+    async def _write(self, data: bytes, is_last: bool = False) -> None:
+        self._writes += 1
+        self._is_over = is_last
+        if not self.is_open:
+            self.status, self.is_open = 200, True
             await self._send(start_of(200, self._all_headers(_STREAM).items()))
         await self._send({"type": "http.response.body", "body": data, "more_body": not is_last})
         self._writes += 1
@@ -81,7 +87,7 @@ class Outlet:
             unread = unread + KEEP_ALIVE_SECONDS if is_idle and is_writing else 0
             if is_idle and not is_writing and self.may_keep_alive and not self._is_over:
                 try:
-                    await asyncio.wait_for(self.write(b": keep-alive\n\n"), UNREAD_SECONDS)
+                    await asyncio.wait_for(self._write(b": keep-alive\n\n"), UNREAD_SECONDS)
                 except TimeoutError:
                     break
         task.cancel()
