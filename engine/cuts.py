@@ -9,6 +9,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, WrapSerializer
 
+from engine.lazy import cached_property
+
 # Where a tool result stands: the depth of its turn, the number of its step, the index of its call.
 Place = tuple[int, int, int]
 START: Place = (0, 0, 0)
@@ -41,7 +43,7 @@ class Cut:
         """What the next request on the branch starts from."""
         return replace(self, omits_summary=False) if self.omits_summary else self
 
-    @property
+    @cached_property
     def untrimmed_from(self) -> int:
         """The depth from which on every turn is sent whole."""
         cleared = 0 if self.cleared == START else self.cleared[0] + 1
@@ -54,6 +56,8 @@ class Cut:
         return dict(self.steps).get(depth, 0)
 
     def trim(self, depth: int) -> Trim:
+        if depth >= self.untrimmed_from:
+            return UNTRIMMED
         at, step, call = self.cleared
         cleared = (step, call) if depth == at else (ALL if depth < at else 0, 0)
         return Trim(self.dropped_steps(depth), cleared)

@@ -125,11 +125,13 @@ class Job:
     def fits(self, reserved: int = 0) -> bool:
         """Whether the request fits as it is, with so many tokens kept free in the current turn."""
         earlier, current = self.fixed.plus(self.history.load), self.current.load
-        if not self.room.holds(earlier, current.plus(Load(reserved))):
+        if reserved:
+            current = current.plus(Load(reserved))
+        if not self.room.holds(earlier, current):
             return False
         before, own = self.reasoning_tokens
         return not before + own or self.room.holds(
-            earlier.plus(Load(before)), current.plus(Load(own + reserved))
+            earlier.plus(Load(before)), current.plus(Load(own))
         )
 
 

@@ -60,6 +60,8 @@ class History:
     @cached_property
     def load(self) -> Load:
         opening = Load.of(self.summary, self.carried.tokens)
+        if not self.turns:
+            return opening
         return Load.total([opening, *(passage.load for passage in self.passages)])
 
 

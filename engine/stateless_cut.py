@@ -35,8 +35,16 @@ def _replayed(job: Job) -> History:
     stated = 0 if any(turn.carried.facets for turn in turns[:-1]) else job.turn.carried.tokens
     history, earlier = History(), job.fixed.plus(Load(stated))
     for depth, turn in enumerate(turns):
-        if turn is job.turn and stated:
-            turn = replace(turn, directives=())
+        if turn is job.turn:
+            if not turn.steps:
+                break
+            turn = replace(turn, directives=()) if stated else turn
+        whole = turn.replay.load
+        if reasoning:
+            whole = whole.plus(Load(reasoning_in(turn.replay.parts, reasoning)))
+        if room.holds(earlier, whole):
+            earlier = earlier.plus(whole)
+            continue
         current = _opening(turn)
         for number in range(len(turn.steps)):
             if not room.holds(earlier, current):

@@ -1,24 +1,25 @@
 """The statements that every turn runs. The ORM takes longer to build one than it takes to run."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
-from conversations.models import Conversation, Step, Turn
+from conversations.models import Conversation
 from conversations.storage import records
 from conversations.storage.stored import StoredTurn
 from foundation.statements import id_parameter, run, time_parameter
 
-_BATCH = 500
-_INSERT_TURN = """
-    INSERT INTO conversations_turn (
+_BATCH = 50  # rows in a statement, whose parameters every SQLite can then take
+_TURNS = """
+    conversations_turn (
         id, conversation_id, parent_id, created_at,
         number, depth, milestone, bundle_id, record, request, cut
     )
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
 """
+_STEPS = "conversations_step (conversation_id, turn_id, number, record)"
 _MOVE_HEAD = """
     UPDATE conversations_conversation SET head_id = %s, turn_count = %s, active_at = %s
     WHERE id = %s
@@ -35,21 +36,17 @@ _MARK_ACTIVE = "UPDATE conversations_conversation SET active_at = %s WHERE id = 
 def insert(conversation: Conversation, turns: Sequence[StoredTurn]) -> None:
     """Inserts the turns with their steps, and makes the last one the head."""
     head = turns[-1]
-    id, owner = id_parameter(head.id), id_parameter(head.conversation)
-    now = time_parameter(head.created_at)
-    if len(turns) == 1:
-        parent = head.parent and id_parameter(head.parent)
-        run(_INSERT_TURN, [id, owner, parent, now, *_columns(head).values()])
-    else:
-        Turn.objects.bulk_create(map(_row, turns), _BATCH)
-    steps = [
-        Step(conversation=conversation, turn_id=t.id, number=n, record=records.STEP.dump(step))
-        for t in turns
-        for n, step in enumerate(t.steps)
-    ]
-    if steps:
-        Step.objects.bulk_create(steps, _BATCH)
-    run(_MOVE_HEAD, [id, head.number, now, owner])
+    owner, now = id_parameter(conversation.id), time_parameter(head.created_at)
+    turn_rows, step_rows = [], []
+    for turn in turns:
+        id, parent = id_parameter(turn.id), turn.parent and id_parameter(turn.parent)
+        place = (id, owner, parent, now, turn.number, turn.depth, turn.milestone)
+        record = records.TURN.dump(turn.record)
+        turn_rows.append((*place, turn.bundle, record, _request(turn), turn.cut.turns))
+        step_rows += [(owner, id, n, records.STEP.dump(step)) for n, step in enumerate(turn.steps)]
+    _insert_rows(_TURNS, turn_rows)
+    _insert_rows(_STEPS, step_rows)
+    run(_MOVE_HEAD, [id_parameter(head.id), head.number, now, owner])
     conversation.head_id, conversation.turn_count = UUID(head.id), head.number
     conversation.active_at = head.created_at
 
@@ -69,22 +66,11 @@ def mark_active(turn: StoredTurn) -> None:
     run(_MARK_ACTIVE, [time_parameter(timezone.now()), id_parameter(turn.conversation)])
 
 
-def _row(turn: StoredTurn) -> Turn:
-    links = {"conversation_id": turn.conversation, "parent_id": turn.parent}
-    return Turn(id=turn.id, created_at=turn.created_at, **links, **_columns(turn))
-
-
-def _columns(turn: StoredTurn) -> dict[str, Any]:
-    """In the order of `_INSERT_TURN`."""
-    return {
-        "number": turn.number,
-        "depth": turn.depth,
-        "milestone": turn.milestone,
-        "bundle_id": turn.bundle,
-        "record": records.TURN.dump(turn.record),
-        "request": _request(turn),
-        "cut": turn.cut.turns,
-    }
+def _insert_rows(table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        values = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
+        run(f"INSERT INTO {table} VALUES {values}", list(chain.from_iterable(batch)))
 
 
 def _request(turn: StoredTurn) -> str:

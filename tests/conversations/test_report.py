@@ -185,7 +185,8 @@ def test_a_baseline_that_approval_no_longer_allows_is_reported_as_a_rebase(servi
     chat = Chat(service, "desk")
     chat.ask("U1").reply("R1")
     desk(system_prompt="Approved.")
-    send(operator, "post", "configurations/desk/releases/", {"labels": ["production"]}, 201)
+    send(operator, "post", "configurations/desk/releases/", {}, 201)
+    send(operator, "put", "configurations/desk/labels/production/", {"release": 1})
     desk(system_prompt="Approved.", requires_approval=True)
 
     turn = chat.ask("U2")
