@@ -83,5 +83,6 @@ GEMINI = Dialect(
 )
 GEMINI_OUTPUT = replace(
     GEMINI,
-    refused=GEMINI.refused | (CONSTRAINTS - _STRUCTURE - _BOUNDS - {"oneOf", "prefixItems"}),
+    refused=GEMINI.refused
+    | (CONSTRAINTS - _STRUCTURE - _BOUNDS - {"oneOf", "allOf", "prefixItems"}),
 )

@@ -86,11 +86,6 @@ class References:
         self._survey(self.root, 0)
         return id(node) in self._recursive
 
-    @property
-    def has_cycles(self) -> bool:
-        self._survey(self.root, 0)
-        return bool(self._recursive)
-
     def _survey(self, node: Json, above: int) -> tuple[int, int]:
         """The size and the depth, when each cycle is followed once."""
         if id(node) in self._measures:

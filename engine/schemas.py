@@ -187,12 +187,11 @@ class _Adapter:
     def simplified(self, node: Json, depth: int) -> Json:
         """Merges a reference or an intersection where the dialect cannot have it as it is."""
         dialect = self.dialect
-        if "allOf" in node and not dialect.says("allOf", None):
+        if "allOf" in node and dialect.is_closed:
             if len(node["allOf"]) == 1 and "$ref" not in node:
                 only = self.read(node.pop("allOf")[0], depth)
                 return self.simplified(self.merged(node, only), depth + 1)
-            if dialect.is_closed or not self.references.has_cycles:
-                return self.resolved(node, depth)
+            return self.resolved(node, depth)
         if "$ref" not in node:
             return node
         target = self.references.target(node["$ref"])

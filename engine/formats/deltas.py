@@ -35,6 +35,9 @@ class Accumulator(Protocol):
     @staticmethod
     def recognises(event: Json) -> bool: ...
 
+    def add_text(self, event: Json) -> str | None:
+        """Most events hold only more text. This takes those quickly, and leaves others to `add`."""
+
     def add(self, event: Node) -> Iterator[Delta]: ...
 
     def response(self) -> Json: ...

@@ -49,8 +49,12 @@ class StreamReader:
 
     def feed(self, event: Any) -> list[Delta]:
         """Takes an event's JSON value, or `DONE`. Raises a problem if the event is malformed."""
-        node = Node(event, f"/events/{self._events}")
         self._events += 1
+        if type(event) is dict and "error" not in event and (text := self._stream.add_text(event)):
+            self._text.append(text)
+            self.has_content = True
+            return [Words("text", text)]
+        node = Node(event, f"/events/{self._events - 1}")
         if event == DONE:
             self._stream.is_complete |= self._format.name in ("openai-chat", "openai-compatible")
             return []

@@ -134,6 +134,15 @@ class Stream:
     def recognises(event: Json) -> bool:
         return str(event.get("type")).startswith(("message_", "content_block_"))
 
+    def add_text(self, event: Json) -> str | None:
+        match event:
+            case {"index": int(index), "delta": {"type": "text_delta", "text": str(text)}} if (
+                text and index in self._open and self._blocks[index]["type"] == "text"
+            ):
+                extend(self._blocks[index], "text", text)
+                return text
+        return None
+
     def add(self, event: Node) -> Iterator[Delta]:
         index = event["index"].count()
         match event["type"].value:

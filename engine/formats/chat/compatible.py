@@ -163,10 +163,12 @@ class _Writer:
 
     def signed(self, calls: list[Json], signatures: list[Json], admitted: bool) -> list[Json]:
         """Gemini's endpoint wants its signature back on the call, or else the placeholder."""
-        if admitted and any(signatures):
-            return [call | extra for call, extra in zip(calls, signatures, strict=True)]
-        if self.quirks.needs_signature or any(signatures):
-            calls[0]["extra_content"] = {"google": {"thought_signature": PLACEHOLDER_SIGNATURE}}
+        is_signed = admitted and any(signatures)
+        if is_signed:
+            calls = [call | extra for call, extra in zip(calls, signatures, strict=True)]
+        if self.quirks.needs_signature or (any(signatures) and not is_signed):
+            placeholder = {"google": {"thought_signature": PLACEHOLDER_SIGNATURE}}
+            calls[0].setdefault("extra_content", placeholder)
         return calls
 
 

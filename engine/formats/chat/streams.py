@@ -17,6 +17,8 @@ from engine.formats.deltas import (
 )
 from engine.formats.reading import Json, Node
 
+_BESIDE_CHOICES = ("usage", "citations", "search_results")
+
 
 @dataclass
 class _Call:
@@ -51,6 +53,18 @@ class Stream:
     def recognises(event: Json) -> bool:
         return "choices" in event or event.get("type") == "chunk"
 
+    def add_text(self, event: Json) -> str | None:
+        match event:
+            case {"choices": [{"delta": {"content": str(text)} as delta} as choice]} if (
+                text
+                and len(delta) == 1
+                and not (choice.get("index") or choice.get("finish_reason"))
+                and not any(map(event.get, (*_BESIDE_CHOICES, "x_groq")))
+            ):
+                self._add_chunk("text", text)
+                return text
+        return None
+
     def add(self, event: Node) -> Iterator[Delta]:
         if event["type"].value == "chunk":  # The SDK's `stream()` wraps each chunk so.
             event = event["chunk"]
@@ -63,7 +77,7 @@ class Stream:
             if choice["finish_reason"]:
                 self._finish, self.is_complete = choice["finish_reason"].text(), True
         members = event.object()
-        for key in ("usage", "citations", "search_results"):
+        for key in _BESIDE_CHOICES:
             if members.get(key):
                 self._response[key] = members[key]
         if "x_groq" in members and event["x_groq"].get("usage"):
@@ -159,6 +173,9 @@ class StreamWithThinkTags(Stream):
         super().__init__()
         self._state: Literal["opening", "thinking", "closing", "text"] = "opening"
         self._held = ""
+
+    def add_text(self, event: Json) -> str | None:
+        return super().add_text(event) if self._state == "text" else None
 
     def _text(self, text: str) -> Iterator[Delta]:
         text, self._held = self._held + text, ""

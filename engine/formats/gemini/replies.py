@@ -145,6 +145,9 @@ class Stream:
 
     recognises = staticmethod(recognises)
 
+    def add_text(self, event: Json) -> None:
+        """Gemini sends few events, and each has its usage."""
+
     def add(self, event: Node) -> Iterator[Delta]:
         event = Node(_as_on_the_wire(without_nulls(event.value)), event.pointer)
         for key in ("usageMetadata", "promptFeedback"):

@@ -20,6 +20,7 @@ from engine.formats.reading import (
 from engine.parts import Call, Finish, Native, Reply, Usage
 
 NAME = "openai-responses"
+_TEXT_DELTA = "response.output_text.delta"
 _CORE_ITEMS = ("message", "function_call", "reasoning")
 _SDK_ONLY_KEYS = ("parsed", "parsed_arguments", "created_by")
 
@@ -166,6 +167,15 @@ class Stream:
     @staticmethod
     def recognises(event: Json) -> bool:
         return str(event.get("type")).startswith("response.")
+
+    def add_text(self, event: Json) -> str | None:
+        text, place = event.get("delta"), self._spoken
+        if not (place and text and type(text) is str and event.get("type") == _TEXT_DELTA):
+            return None
+        if place != (event.get("output_index"), event.get("content_index")):
+            return None
+        extend(self._parts[place[0]][place[1]], "text", text)
+        return text
 
     def add(self, event: Node) -> Iterator[Delta]:
         index = event["output_index"].count()

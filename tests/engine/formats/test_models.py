@@ -1,0 +1,113 @@
+"""The table of models, held against pydantic-ai's profiles and against mistral-common."""
+
+from typing import get_args
+
+import pytest
+
+from engine.formats.quirks import quirks_of
+from tests.chats import compose, refused
+from tests.vendors.chats import TOOLS, accepted, answer, configure, finish_calls, image, start, text
+from tests.vendors.replies import Call
+
+
+def test_openais_models_agree_with_pydantic_ais_profiles():
+    from pydantic_ai.profiles.openai import _REASONING_SUPPORT_BY_PREFIX
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    for model, support in _REASONING_SUPPORT_BY_PREFIX.items():
+        quirks, profile = quirks_of("openai-responses", model), OpenAIProvider.model_profile(model)
+        efforts = set(quirks.efforts.split())
+        assert efforts == (support.efforts or efforts), model
+        assert ("none" in efforts) == support.can_be_disabled, model
+        assert (quirks.default_effort != "none") == support.enabled_by_default, model
+        assert quirks.cache_breakpoints == profile["openai_supports_prompt_cache_breakpoints"], (
+            model
+        )
+
+
+def test_anthropics_models_agree_with_pydantic_ais_profiles():
+    from anthropic.types import Model
+    from pydantic_ai.profiles.anthropic import anthropic_model_profile
+
+    listed = [name for member in get_args(Model) for name in get_args(member)]
+    # The rules of these are not published yet, so they count as unknown models.
+    known = [model for model in listed if not model.endswith(("-5-6", "-preview"))]
+    assert len(known) > 10
+    for model in known:
+        quirks, profile = quirks_of("anthropic", model), anthropic_model_profile(model)
+        assert ("low" in quirks.efforts) == profile["anthropic_supports_effort"], model
+        assert ("xhigh" in quirks.efforts) == profile["anthropic_supports_xhigh_effort"], model
+        assert ("none" not in quirks.efforts) == profile["thinking_always_enabled"], model
+        assert (quirks.forces_tools != "never") == profile["supports_forced_tool_choice"], model
+        assert bool(quirks.output_dialect) == profile["supports_json_schema_output"], model
+        assert profile["anthropic_max_output_tokens"] in (None, quirks.output_range[1]), model
+
+
+def two_calls(service, model, **fields):
+    turn = start(service, "openai-compatible", model=model).ask(
+        "U1", tools=[{"name": "find"}], **fields
+    )
+    return finish_calls(answer(turn, "Looking.", Call(id="a"), Call(id="b")))
+
+
+@pytest.mark.parametrize(
+    ("model", "version", "warnings"),
+    [("open-mixtral-8x22b", "v3", ["content_omitted"]), ("mistral-large-2411", "v7", [])],
+)
+def test_mistrals_own_library_takes_the_requests(service, model, version, warnings):
+    from mistral_common.protocol.instruct.request import ChatCompletionRequest
+    from mistral_common.protocol.instruct.validator import ValidationMode, get_validator
+    from mistral_common.tokens.tokenizers.base import TokenizerVersion
+
+    turn = two_calls(service, model, settings={"seed": 7})
+    following = turn.edit("U2", tools=[*TOOLS, {"name": "shop.stock"}], facets=["alpha"])
+
+    validator = get_validator(TokenizerVersion(version), ValidationMode.serving)
+    for each in (turn, following):
+        request = ChatCompletionRequest.from_openai(**accepted(each))
+        validator.validate_request(request)
+    assert (turn["request"]["random_seed"], turn.warnings) == (7, warnings)
+
+
+def test_mistral_gets_at_most_eight_images(service):
+    chat = start(service, "openai-compatible", model="pixtral-large-latest")
+    chat.ask([image()] * 5).reply("R1")
+
+    assert chat.ask([image()] * 4)["report"]["dropped_turns"] == 1
+    with refused("context_overflow"):
+        chat.ask([image()] * 9, parent=None)
+
+
+@pytest.mark.parametrize("model", ["meta-llama/Llama-3.3-70B-Instruct", "gpt-oss:20b"])
+def test_a_template_that_takes_one_call_a_message_gets_each_with_its_result(service, model):
+    messages = accepted(two_calls(service, model))["messages"][2:]
+
+    ids = [m.get("tool_call_id") or [call["id"] for call in m["tool_calls"]] for m in messages]
+    assert (ids, messages[0]["content"]) == ([["a"], "a", ["b"], "b"], "Looking.")
+
+
+def test_a_template_without_a_tool_role_gets_calls_and_results_as_text(service):
+    call = '{"name":"find","arguments":{}}'
+
+    assert accepted(two_calls(service, "google/gemma-3-27b-it"))["messages"][2:] == [
+        {"role": "assistant", "content": f"Looking.\n\n{call}\n\n{call}"},
+        {"role": "user", "content": "Result of find:\n42\n\nResult of find:\n42"},
+    ]
+
+
+def test_a_template_that_needs_a_description_gets_one(service):
+    body = two_calls(service, "NousResearch/Hermes-3-Llama-3.1-8B")["request"]
+
+    assert body["tools"][0]["function"]["description"] == "find"
+
+
+@pytest.mark.parametrize(
+    "part",
+    [image(kind="gif"), {"type": "image_url", "image_url": {"url": "https://a.example/a.png"}}],
+)
+def test_ollama_gets_neither_a_gif_nor_a_url(service, part):
+    configure("openai-compatible", model="llava:13b")
+
+    with refused("unsupported_content"):
+        compose(service, "main", [text("U1"), part])
+    assert accepted(compose(service, "main", [part], model="google/gemma-3-27b-it:free"))
