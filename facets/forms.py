@@ -6,7 +6,7 @@ from engine.problems import Problem
 from foundation.admin.forms import Prose, RecordForm, rows
 from foundation.admin.widgets import Texts, YesNo
 
-SETTINGS_FIELDS = [
+SETTINGS_FIELDS: list[Any] = [
     ("max_output_tokens", "temperature", "top_p"),
     ("reasoning_effort", "verbosity", "seed"),
     ("parallel_tool_calls", "cache_retention"),

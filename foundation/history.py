@@ -82,7 +82,7 @@ def latest_state(model: type[Record], pk: int | str) -> State:
     """The record as it is, or as it was when it was deleted."""
     if row := model._default_manager.filter(pk=pk).first():
         return state_of(row)
-    return states_in(model, versions_of(model, pk)[:1])[0]
+    return states_in(model, list(versions_of(model, pk)[:1]))[0]
 
 
 def record_in(model: type[R], pk: int | str, state: State) -> R:

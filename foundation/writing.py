@@ -101,7 +101,7 @@ def write(
 
 
 def _read_stored(changes: list[Change]) -> None:
-    found = {}
+    found: dict[tuple[type[Record], int], Record] = {}
     for batch in history.batches([change.record for change in changes if change.record.pk]):
         model = type(batch[0])
         rows = model._default_manager.filter(pk__in=[record.pk for record in batch])

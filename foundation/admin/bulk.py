@@ -124,7 +124,7 @@ def _after_deleting(
     pages.message_user(request, text, "success")
     if alone is None:
         return redirect(request.get_full_path())
-    filters = {"preserved_filters": pages.get_preserved_filters(request), "opts": pages.opts}
+    filters: Any = {"preserved_filters": pages.get_preserved_filters(request), "opts": pages.opts}
     return redirect(add_preserved_filters(filters, pages.url("changelist")))
 
 

@@ -88,7 +88,7 @@ class RecordForm(_ModelForm):
         if self.stored:
             if token := self.data.get("_seen"):
                 self.base = seen.state_in(token, record)
-            self.initial |= self._initial_in(self.stored | self.base)
+            self.initial.update(self._initial_in(self.stored | self.base))
         for field in self.fields.values():
             # On Back, a browser would put old values into a page with a newer `_seen`.
             # drafts.js brings back both.
@@ -143,8 +143,8 @@ class RecordForm(_ModelForm):
         if self.stored is None:
             return Change(self.instance, self.related())
         # The instance has others' changes already, and they must not count as this person's.
-        mine = history.columns_of(self.instance)
-        theirs = {name: value for name, value in mine.items() if value == self.stored[name]}
+        merged = history.columns_of(self.instance)
+        theirs = {name: value for name, value in merged.items() if value == self.stored[name]}
         return Change(self.instance, self.related(), seen=self.base | theirs)
 
     def _keep_what_is_untouched(self) -> None:
@@ -163,7 +163,7 @@ class RecordForm(_ModelForm):
     def _initial_in(self, state: State) -> dict[str, Any]:
         then = copy(self.instance)
         history.set_columns(then, state)
-        values = {f.name: f.value_from_object(then) for f in history.columns(type(then))}
+        values = {f.name: f.value_from_object(then) for f in then._meta.concrete_fields}
         values |= {field.name: state[field.name] for field in then._meta.many_to_many}
         return {name: value for name, value in values.items() if name in self.initial}
 

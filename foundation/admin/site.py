@@ -65,11 +65,10 @@ class Site(admin.AdminSite):
 
         @wraps(guarded)
         def keeping_drafts(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            if request.method != "POST":
-                return guarded(request, *args, **kwargs)
-            was_permitted = self.has_permission(request)
-            response = guarded(request, *args, **kwargs)
-            return drafts.settle(request, response, was_permitted)
+            # Read first, because a view may log out, or show a held form as if it were posted.
+            is_post, was_permitted = request.method == "POST", self.has_permission(request)
+            response: HttpResponseBase = guarded(request, *args, **kwargs)
+            return drafts.settle(request, response, was_permitted) if is_post else response
 
         return keeping_drafts
 

@@ -42,7 +42,7 @@ class RowsInput(forms.Widget):
             return column.label or capfirst(key.replace("_", " ")), html
 
         # The blank row is for browsers without scripts. With them it is the pattern for new ones.
-        shown = [] if isinstance(value, str) else [*value, {}]
+        shown: list[Row] = [] if isinstance(value, str) else [*value, {}]
         cells = [[cell(key, row) for key in self.columns] for row in shown]
         return super().get_context(name, value, attrs) | {"noun": self.noun, "rows": cells}
 
@@ -184,7 +184,8 @@ class YesNo(forms.NullBooleanField):
 
     def __init__(self, **kwargs: Any) -> None:
         choices = [("", "Not set"), ("true", "Yes"), ("false", "No")]
-        super().__init__(**kwargs | {"required": False, "widget": forms.Select(choices=choices)})
+        kwargs |= {"required": False, "widget": forms.Select(choices=choices)}
+        super().__init__(**kwargs)
 
     def prepare_value(self, value: Any) -> Any:
         return str(value).lower() if isinstance(value, bool) else value
@@ -207,10 +208,8 @@ class MomentInput(forms.TextInput):
 class Moment(forms.DateTimeField):
     """The browser's own picker for a date and a time, beside the name of the server's time zone."""
 
+    widget = MomentInput
     default_error_messages = {"invalid": "Give a date and a time, such as 2027-01-02 08:00."}
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"widget": MomentInput})
 
     def prepare_value(self, value: Any) -> Any:
         if not isinstance(value, datetime):
