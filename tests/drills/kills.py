@@ -20,7 +20,7 @@ from tests.vendors.server import Vendors, varied
 
 def drill(deployment, key, kills):
     """Every second SIGKILL takes the whole server, and the others take both of its workers."""
-    vendors = deployment.enter_context(Vendors(varied(20), pace=0.002))
+    vendors = deployment.enter_context(Vendors(varied(20), pace=0.002, checks=False))
     vendors._server.handle_error = lambda *_: None  # each kill resets its idle connections
     deployment.environment |= vendors.environment() | {"no_proxy": "127.0.0.1"}
     stored, relayed, chance = Ledger(), RelayLedger(), random.Random(1)

@@ -104,5 +104,5 @@ def load(clients, action):
             yield
         finally:
             done.set()
-        for finished in runs:
-            finished.result()
+            for finished in runs:
+                finished.result()
