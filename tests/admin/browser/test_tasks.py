@@ -27,9 +27,9 @@ def test_an_editor_finds_changes_tries_and_undoes_the_tone(
     link(page.get_by_role("row").filter(has_text="Customer support"), "Tone").click()
 
     page.get_by_label("Text", exact=True).fill("Be warm and playful. Apologise at most once.")
-    expect(page.locator("#preview ins")).to_have_text(["playful"])
-    expect(page.locator("#preview li")).to_contain_text("Customer support")
-    expect(page.locator("#preview .badge")).to_have_text("At once")
+    expect(page.locator("#preview ins")).to_have_text(["playful"] * 2)
+    expect(page.locator("#preview li")).to_contain_text(["An existing bot", "Customer support"])
+    expect(page.locator("#preview .badge")).to_have_text(["At once"] * 2)
     assert system_text(service) == before
 
     button(page, "Save and continue editing").click()
@@ -93,7 +93,7 @@ def test_a_snippet_is_written_and_tagged_by_keyboard(example_library, page_for, 
     expect(button(page, "persona 2")).to_be_focused()
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")
-    expect(page.locator("#preview")).to_contain_text("Gains it")
+    expect(page.locator("#preview")).to_contain_text("Gains greeting")
     page.get_by_label("Name", exact=True).press("Enter")
     expect(page.locator(".messagelist")).to_contain_text("was added")
     assert Snippet.objects.get(identifier="greeting").tags == "support_persona"
