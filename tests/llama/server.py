@@ -31,7 +31,7 @@ def llama_server():
                 return httpx.get(f"{url}/health", trust_env=False).is_success
 
         try:
-            wait_for(is_ready)
+            wait_for(is_ready, seconds=180)
             yield url
         finally:
             server.terminate()
