@@ -13,7 +13,7 @@ _SETUPS_READ = 5_000
 
 def forcing(snippets: Collection[str]) -> dict[str, set[str]]:
     """By configuration, those of these snippets that its conversations force."""
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     needle = f'"{next(iter(snippets))}"' if len(snippets) == 1 else '"snippets":['
     for configuration, setup in _setups(needle) if snippets else ():
         if forced := set(setup.get("snippets", ())).intersection(snippets):

@@ -180,11 +180,11 @@ def _effect(before: Catalogue, after: Catalogue, saved: Configuration, forced: s
     news = [Serving(after, changed, old.release) for old in olds] if changed else []
     was, will = olds[0].is_served, bool(news and news[0].is_served)
     effect = Effect(saved, stops=was and not will, starts=will and not was)
-    told = set()
+    told: set[object] = set()
     for old, new in zip(olds, news, strict=True) if changed and changed.is_active else ():
         if new.release and not new.is_served:
             continue
-        own = set()
+        own: set[frozenset[Piece]] = set()
         for situation in _situations(old, new, forced):
             shift = Shift(situation, sent(old, situation), sent(new, situation))
             # The draft is mentioned only for what it gets beyond the releases.

@@ -81,7 +81,7 @@ def _breakages(before: Catalogue, after: Catalogue) -> Iterator[Breakage]:
         if serving.configuration.identifier in forced or not ceilings.surely_fits(serving)
     ]
     after.prefetch(serving.configuration for serving in tight)
-    broken = set()
+    broken: set[str] = set()
     for serving in tight:
         name = serving.configuration.identifier
         old = Serving(before, before.configurations[name], serving.release)

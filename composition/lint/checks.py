@@ -108,7 +108,8 @@ def _overflow(serving: Serving, size: Size) -> Fault:
 
 def _refused_settings(serving: Serving) -> Iterator[Fault]:
     """A facet or a platform is named only where the refusal does not arise without it."""
-    bundle, common = serving.bundle, set()
+    bundle = serving.bundle
+    common: set[tuple[str, str]] = set()
     for platform in serving.platforms:
         facets = [facet for facet in serving.selectable(platform) if facet.settings or facet.tools]
         for facet in (None, *facets):

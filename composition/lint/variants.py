@@ -33,7 +33,8 @@ def of_base(name: str, catalogue: Catalogue) -> Iterator[Fault]:
             yield _unreachable(record.identifier, "variant_of", f"Its base '{name}' {why}")
         return
     ranked = sorted(map(bundles.snippet_value, records), key=lambda variant: -len(variant.when))
-    own, reachable = bundles.snippet_value(base), []
+    own = bundles.snippet_value(base)
+    reachable: list[Value] = []
     for variant in ranked:
         if not _overlap(own, variant):
             why = f"Its dates lie outside those of its base '{name}'."
