@@ -56,7 +56,8 @@ class ConversationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """A turn's id, as a service's log or the relay's header has it, opens that turn."""
         readable = Turn.objects.filter(conversation__in=self.get_queryset(request))
-        found = readable.filter(id=_uuid(request.GET.get("q", "")))
+        id = _uuid(request.GET.get("q", ""))
+        found = readable.filter(id=id) if id else readable.none()
         for conversation, number, depth in found.values_list("conversation", "number", "depth"):
             page = reverse("admin:conversations_conversation_change", args=[conversation])
             return redirect(f"{page}{query_for(number, depth + 1)}#turn-{depth + 1}")

@@ -87,11 +87,11 @@ class Row:
 
     @property
     def _texts(self) -> tuple[str, str]:
-        return said(self.outcome.answer), said(self.against and self.against.answer)
+        return said(self.outcome.answer), said(self.against.answer if self.against else None)
 
 
 def rows_of(outcomes: Sequence[Outcome], against: Sequence[Outcome] | None) -> list[Row]:
-    others = against or [None] * len(outcomes)
+    others: Sequence[Outcome | None] = against or [None] * len(outcomes)
     rows = [Row(*pair) for pair in zip(outcomes, others, strict=True)]
     return sorted(rows, key=lambda row: GROUPS.index(row.group))
 

@@ -81,8 +81,8 @@ def _lines(row: Row) -> Iterator[str]:
     if row.group is comparison.FIXED:
         yield f"FIXED {name}"
     elif outcome.state != "passed":
-        is_regression = row.group is comparison.REGRESSION and row.against
-        note = f" (a regression: it passes on {row.against.trial.side})" if is_regression else ""
+        passing = row.against if row.group is comparison.REGRESSION else None
+        note = f" (a regression: it passes on {passing.trial.side})" if passing else ""
         yield f"{outcome.state.upper()} {name}{note}"
         yield from (f"  {line}" for line in _reasons(outcome))
     elif row.against and row.against.state == "error":
