@@ -37,7 +37,7 @@ _NOT_AT_A_ROOT = ("enum", "const", "not")
 # These say nothing to a model, so they are not worth a description.
 _SILENT = frozenset({"$schema", "$id", "$anchor", "$comment", "discriminator", "nullable"})
 _MEMBERS = {"object": ("properties", "required", "additionalProperties"), "array": ("items",)}
-_CACHED_BYTES = 16_000
+CACHED_BYTES = 16_000
 
 
 class Adapted(NamedTuple):
@@ -57,7 +57,7 @@ class _Empty(Inexpressible):
 def adapted(schema: Json, dialect: Dialect, *, is_tool: bool) -> Adapted:
     """Raises `Inexpressible`, or a problem for a schema that is past the limits."""
     text = jsontext.dumps(schema)
-    if len(text) > _CACHED_BYTES:
+    if len(text) > CACHED_BYTES:
         return _Adapter(schema, dialect, is_tool).run()
     return _cached(text, dialect, is_tool)
 

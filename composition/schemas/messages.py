@@ -176,7 +176,10 @@ def _result(transcript: Transcript, value: Any, pointer: str) -> tuple[Content, 
 
 def _read_reply(transcript: Transcript, message: AssistantMessage, index: int) -> None:
     content, extra, made = message.content, message.__pydantic_extra__, message.tool_calls or ()
-    text = content if isinstance(content, str) else _text(transcript, content, index)
+    if isinstance(content, str) and len(message.model_fields_set) == 2 and "</" not in content:
+        transcript.assistant(content, [])  # Most replies have only a role and plain text.
+        return
+    text = _text(transcript, content, index)
     text = text or message.refusal or _spoken(transcript, message.audio)
     calls = [_call(call, f"/messages/{index}/tool_calls/{n}") for n, call in enumerate(made)]
     if not calls and (function := message.function_call) and function.name:

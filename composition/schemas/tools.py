@@ -94,7 +94,9 @@ def _function(tool: ToolField, at: str) -> Tool:
         at += "/function"
     if not (function.name and function.name.strip()):
         raise Problem.at(f"{at}/name", "A tool needs a name.")
-    key = next((key for key in _SCHEMA_KEYS if getattr(function, key)), "parameters")
+    key = "parameters"
+    if not function.parameters:
+        key = next((key for key in _SCHEMA_KEYS if getattr(function, key)), key)
     parameters = _object_schema(getattr(function, key), f"{at}/{key}")
     extra = {**(tool.model_extra or {}), **(function.model_extra or {})}
     return Tool(

@@ -1,8 +1,8 @@
 """The draft of a request: all that is decided before a format spells it out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from engine import jsontext
 from engine.choices import Tool
@@ -16,8 +16,7 @@ from engine.model_settings import Settings
 from engine.parts import Notice, Part, UserText
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     format: str
     options: Options
     quirks: Quirks
@@ -74,7 +73,7 @@ def draft(format: str, parts: Sequence[Part], options: Options) -> Draft:
         spoken=spoken if format == "anthropic" else base.with_pauses_resumed(spoken),
         settings=settings,
         names=names,
-        functions=[_renamed(tool, names) for tool in functions],
+        functions=[_renamed(tool, names) for tool in functions] if names.maps_any else functions,
         natives=[tool.native for tool in tools if tool.native is not None],
         choice=choice and names.sent(choice),
         output=output,

@@ -1,7 +1,9 @@
 """Tools and structured output, as a format and a model take them."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from engine import jsontext
@@ -12,7 +14,7 @@ from engine.parts import Notice
 from engine.problems import Problem
 from engine.schema_dialects import OPENAI_STRICT, PLAIN, Dialect
 from engine.schema_references import all_schemas, subschemas
-from engine.schemas import Adapted, Inexpressible, adapted
+from engine.schemas import CACHED_BYTES, Adapted, Inexpressible, adapted
 from engine.sentinels import escape
 
 # What the system text says where the provider cannot be told. docs/formats.md quotes it.
@@ -41,22 +43,23 @@ class Structure:
         self._room = quirks.strict_limits
 
     def tool(self, tool: Tool) -> Tool:
-        quirks, what = self.quirks, f"the tool '{tool.name}'"
+        quirks = self.quirks
         if not self.options.adapts:
             return tool
         if quirks.needs_description and not tool.description:
             tool = replace(tool, description=tool.name)
-        found = None
+        is_small = len(tool.json) <= CACHED_BYTES
+        if is_small and not tool.strict and _needs_nothing(tool.json, quirks.tool_dialect):
+            return tool
+        what, found = f"the schema of the tool '{tool.name}'", None
         if tool.strict and quirks.strict_dialect:
             try:
                 found = self._enforced(tool.parameters, quirks.strict_dialect, is_tool=True)
             except Inexpressible as error:
-                self._warn(
-                    f"The schema of {what} is not strict, as strict mode cannot have {error}."
-                )
+                self._warn(f"Strict mode cannot have {error}, so it is off for {what}.")
         strict = found is not None
         found = found or _as_parameters(tool.parameters, quirks.tool_dialect)
-        self._report(f"the schema of {what}", found)
+        self._report(what, found)
         return Tool(tool.name, tool.description, found.schema, strict)
 
     def output(self, has_tools: bool, choice: str | None) -> Structured:
@@ -96,7 +99,7 @@ class Structure:
                     return Structured(found.schema, strict=True)
             except Inexpressible as error:
                 if asked:
-                    self._warn(f"The output schema is not strict, which cannot have {error}.")
+                    self._warn(f"Strict mode cannot have {error}, so it is off for the output.")
         adapt = self._enforced if dialect.is_closed else adapted
         found = adapt(schema, dialect, is_tool=False)
         self._report("the output schema", found)
@@ -140,6 +143,13 @@ class Structure:
     def _drop(self, what: str) -> None:
         detail = f"{self.options.rules} does not take {what} in the format '{self.format}'."
         self.notices.append(Notice("setting_dropped", detail))
+
+
+@lru_cache(maxsize=1024)
+def _needs_nothing(declaration: str, dialect: Dialect) -> bool:
+    """Most tools go out as they came, and the same ones come with every request."""
+    _, _, parameters, _ = json.loads(declaration)
+    return _as_parameters(parameters, dialect) == (parameters, (), ())
 
 
 def _as_parameters(schema: Json, dialect: Dialect) -> Adapted:

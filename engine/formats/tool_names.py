@@ -13,10 +13,11 @@ _ILLEGAL_CHARACTER = re.compile(r"[^A-Za-z0-9_-]")
 
 class ToolNames:
     def __init__(self, tools: Sequence[Tool]) -> None:
-        names = [tool.name for tool in tools if tool.native is None]
-        self._sent = {name: name for name in names if _LEGAL.fullmatch(name)}
+        names = {tool.name for tool in tools if tool.native is None}
+        self._sent = {name: name for name in filter(_LEGAL.fullmatch, names)}
         self._declared: dict[str, str] = {}
-        for name in sorted(set(names) - self._sent.keys()):
+        self.maps_any = len(self._sent) < len(names)
+        for name in sorted(names - self._sent.keys()) if self.maps_any else ():
             legal = _legal(name)
             while legal in self._sent or legal in self._declared:
                 legal = _legal(legal)

@@ -114,10 +114,15 @@ class _Writer:
                 native if native and native.adopted and "content" not in native.items[0] else None
             )
         self.last_reply, self.last_text = reply, text
+        if native is None and not reply.calls:
+            self.add_assistant({"content": text})
+            return
         kept, signatures, admitted = self.reasoning(reply, native)
         message: Json = {"content": text or None} | (kept if admitted else {})
         if reply.calls:
-            is_own = native is not None and (admitted or not native.adopted)
+            # Adopted reasoning may name its calls, unless it is only part of the content.
+            names_calls = admitted and (kept.keys() != {"content"} or any(signatures))
+            is_own = native is not None and (names_calls or not native.adopted)
             message = self.with_calls(message, reply, is_own)
         if "tool_calls" in message:
             message["tool_calls"] = self.signed(message["tool_calls"], signatures, admitted)

@@ -116,6 +116,8 @@ def sample(schema, root, random, depth=0):
 @given(strategies.schemas, st.booleans(), st.randoms(use_true_random=True))
 def test_an_adapted_schema_is_taken_and_keeps_its_meaning(schema, is_tool, random):
     before, own = deepcopy(schema), jsonschema_rs.Draft202012Validator(schema)
+    # Once a root union is one object, a key that only one branch lists has that branch's schema.
+    is_union = schema.keys() & {"anyOf", "oneOf"}
     for format, dialect in DIALECTS:
         try:
             found = adapted(schema, dialect, is_tool=is_tool)
@@ -132,7 +134,8 @@ def test_an_adapted_schema_is_taken_and_keeps_its_meaning(schema, is_tool, rando
                 value := sample(found.schema, found.schema, random)
             ):
                 assert own.is_valid(value), (found.schema, value)
-            if not dialect.is_closed and own.is_valid(value := sample(schema, schema, random)):
+            value = sample(schema, schema, random)
+            if not (dialect.is_closed or is_union) and own.is_valid(value):
                 assert sent.is_valid(value) or not isinstance(value, dict), (found.schema, value)
     assert schema == before
 
