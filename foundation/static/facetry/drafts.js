@@ -50,9 +50,11 @@
     const key = `facetry:draft:${marker.dataset.user}:${location.pathname}?${query}`;
     const isEcho = "echo" in marker.dataset;
     const shown = JSON.stringify(entriesOf(form));
+    // On a slow connection, typing can begin before the scripts have loaded.
+    const early = [...form.querySelectorAll("textarea")].find((field) => field.value !== field.defaultValue);
     const save = () => {
       const entries = entriesOf(form);
-      store(key, isEcho || JSON.stringify(entries) !== shown ? entries : null);
+      store(key, isEcho || early || JSON.stringify(entries) !== shown ? entries : null);
     };
 
     // The page that answers a post has the newest text, unless it was reloaded after more typing.
@@ -64,6 +66,7 @@
       document.getElementById("draft").hidden = false;
     }
     save();
+    early?.dispatchEvent(new Event("input", { bubbles: true }));
 
     for (const type of ["input", "change"]) {
       document.addEventListener(type, (event) => (event.target.form ?? event.target.closest("form")) === form && save());
