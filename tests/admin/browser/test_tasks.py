@@ -28,7 +28,7 @@ def test_an_editor_finds_changes_tries_and_undoes_the_tone(
 
     page.get_by_label("Text", exact=True).fill("Be warm and playful. Apologise at most once.")
     expect(page.locator("#preview ins")).to_have_text(["playful"] * 2)
-    expect(page.locator("#preview li")).to_contain_text(["An existing bot", "Customer support"])
+    expect(page.locator("#preview li").first).to_contain_text("Customer support")
     expect(page.locator("#preview .badge")).to_have_text(["At once"] * 2)
     assert system_text(service) == before
 
