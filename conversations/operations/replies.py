@@ -64,7 +64,7 @@ def read(body: ReplyBody, format: str, tools: Sequence[Tool] = ()) -> Reply:
     else:
         names = ToolNames(tools)
         calls = tuple(_call(call, names) for call in body.tool_calls or ())
-        usage = body.usage and Usage(**body.usage.model_dump())
+        usage = Usage(**body.usage.model_dump()) if body.usage else None
         given = Reply(body.text or "", calls, "tool_calls" if calls else "stop", usage)
     return replace(given, finish=body.finish or given.finish)
 

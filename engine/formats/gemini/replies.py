@@ -143,10 +143,12 @@ class Stream:
         self._parts: list[Json] = []
         self._calls = 0
 
-    recognises = staticmethod(recognises)
+    @staticmethod
+    def recognises(event: Json) -> bool:
+        return recognises(event)
 
-    def add_text(self, event: Json) -> None:
-        """Gemini sends few events, and each has its usage."""
+    def add_text(self, event: Json) -> str | None:
+        return None  # Gemini sends few events, and each has its usage.
 
     def add(self, event: Node) -> Iterator[Delta]:
         event = Node(_as_on_the_wire(without_nulls(event.value)), event.pointer)

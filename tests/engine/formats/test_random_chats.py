@@ -20,6 +20,8 @@ from tests.vendors.chats import (
 )
 from tests.vendors.replies import Call, Thought, reply_to
 
+pytestmark = pytest.mark.fuzzing
+
 OTHER_MODELS = {
     "openai-compatible": ["mistral-small", "deepseek-chat", "gemini-3-flash"],
     "gemini": ["gemini-2.5-pro"],
