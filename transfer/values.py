@@ -73,7 +73,7 @@ class EntryReader:
     def _objects(self, name: str, given: Any) -> list[Any]:
         if not isinstance(given, list):
             raise invalid(f"This must be a list, not {scalars.described(given)}.")
-        return _checked([self._members(name, item) for item in given])
+        return list(_checked([self._members(name, item) for item in given]))
 
     def _members(self, name: str, given: Any) -> dict[str, Any]:
         """Reads the keys whose shape is known, so that `model: 4.10` stays text."""
@@ -189,6 +189,6 @@ _BY_TYPE: dict[Any, Callable[[Any], Any]] = {
     bool: scalars.flag,
     list[str]: _texts,
 }
-_SETTING_READERS = {
+_SETTING_READERS: dict[str, Callable[[Any], Any]] = {
     name: _BY_TYPE.get(kind, scalars.text) for name, kind in Settings.__annotations__.items()
 }
