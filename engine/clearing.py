@@ -119,7 +119,7 @@ class _Request:
             cleared=self.cleared if self.cleared > (first, 0, 0) else START,
             steps=tuple(sorted(pair for pair in self.dropped.items() if pair[0] >= first)),
             summary=self.newest.number if self.newest else 0,
-            summaries_seen=summaries.count if summaries else 0,
+            summaries_seen=summaries.total if summaries else 0,
             omits_summary=self.omits_summary,
         )
         return replace(
@@ -127,7 +127,7 @@ class _Request:
             turns=before.turns[first - before.cut.turns :],
             cut=cut,
             carried=self.carried,
-            summaries=summaries and Summaries(summaries.count, self.newest, self.newest),
+            summaries=summaries and Summaries(summaries.total, self.newest, self.newest),
         )
 
     def _clear(self, result: _Result) -> None:

@@ -22,7 +22,7 @@ class Summary(NamedTuple):
 class Summaries(NamedTuple):
     """What a stored branch has of summaries."""
 
-    count: int = 0  # how many its conversation has had
+    total: int = 0  # how many its conversation has had
     in_force: Summary | None = None  # the one that the cut names
     newest: Summary | None = None  # the one that the cut will name once it moves
     is_fresh: bool = False  # whether one was stored since the cut last moved

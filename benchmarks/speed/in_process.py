@@ -1,5 +1,6 @@
 """Work that is timed without HTTP around it, on the database of a server under test."""
 
+import gc
 import json
 import os
 import statistics
@@ -73,4 +74,5 @@ def _step(turn: str, number: int) -> float:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # as the server does
     rebuild(sys.argv[2]) if sys.argv[1] == "rebuild" else tool_loops()

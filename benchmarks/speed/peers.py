@@ -4,6 +4,7 @@
 # mypy: disable-error-code="import-not-found, import-untyped"
 
 import copy
+import gc
 import json
 import sys
 import time
@@ -33,6 +34,7 @@ def convert() -> None:
     options = config.map_openai_params(
         {"tools": tools, "max_tokens": 1000}, {}, workloads.MODEL, False
     )
+    gc.freeze()  # as on Facetry's side
     for _ in sys.stdin:
         seconds: list[float] = []
         while sum(seconds) < load.ROUND_SECONDS:
@@ -50,7 +52,7 @@ def trim() -> None:
     from litellm.utils import trim_messages
 
     # LiteLLM counts every message again for each one that it adds, which would take minutes.
-    tiktoken.Encoding.encode = cache(tiktoken.Encoding.encode)
+    tiktoken.Encoding.encode = cache(tiktoken.Encoding.encode)  # type: ignore
     encoding = tiktoken.get_encoding("o200k_base")
 
     def tokens(text: str) -> int:

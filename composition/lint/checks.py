@@ -117,9 +117,8 @@ def _refused_settings(serving: Serving) -> Iterator[Fault]:
             plan = serving.request(situation).plan
             has_tools = bool(plan.tools or (facet and facet.tools))
             model = bundle.rules_of(bundle.model)
-            for _, detail in negotiate(bundle.format, model, plan.settings, with_tools=has_tools)[
-                1
-            ]:
+            _, dropped = negotiate(bundle.format, model, plan.settings, with_tools=has_tools)
+            for _, detail in dropped:
                 if not common.isdisjoint({("", detail), (situation.facet, detail)}):
                     continue
                 common.add((situation.facet, detail))

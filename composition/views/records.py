@@ -44,7 +44,8 @@ class ConfigurationViewSet(RecordViewSet):
 
     def perform_destroy(self, instance: Configuration) -> None:
         # Django would refuse too, but only after loading every one of them.
-        if instance.conversations.exists():
+        chats = instance.conversations.only("metadata").iterator()
+        if not all(chat.is_playgrounds for chat in chats):
             detail = (
                 f"The configuration '{instance.identifier}' has conversations, so it cannot be "
                 "deleted. Set is_active to false instead."

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Mapping
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 
+from config.integrations import LoginProvider
 from config.access.models import Identity
 
 _NAME_LENGTH = 140
+
+
+def login_provider() -> LoginProvider:
+    """Nothing here is reached unless one is set up."""
+    return cast(LoginProvider, settings.OIDC)
 
 
 class LoginRefused(Exception):
@@ -25,14 +31,14 @@ def account_for(claims: Mapping[str, Any]) -> User:
     many providers let people choose them.
     """
     roles = _roles(claims.get("groups"))
-    known = Identity.objects.filter(issuer=settings.OIDC.issuer, subject=claims["sub"])
+    known = Identity.objects.filter(issuer=login_provider().issuer, subject=claims["sub"])
     if roles and not known.exists():
         _create(claims)
     account = User.objects.filter(identity__in=known).first()
     if account:
         _give(account, roles)
     if not (account and roles):
-        groups = " or ".join(f"'{group}'" for group in settings.OIDC.groups.values())
+        groups = " or ".join(f"'{group}'" for group in login_provider().groups.values())
         told = "" if "groups" in claims else " Your provider named no groups at all."
         raise LoginRefused(
             f"You have no role in Facetry. Ask an administrator for the group {groups}.{told}"
@@ -44,7 +50,7 @@ def account_for(claims: Mapping[str, Any]) -> User:
 
 def _roles(claim: object) -> list[str]:
     groups = claim if isinstance(claim, list) else [claim]
-    return [role for role, group in settings.OIDC.groups.items() if group in groups]
+    return [role for role, group in login_provider().groups.items() if group in groups]
 
 
 @transaction.atomic
@@ -64,7 +70,7 @@ def _create(claims: Mapping[str, Any]) -> None:
         with transaction.atomic():
             account = User.objects.create_user(free)
             Identity.objects.create(
-                account=account, issuer=settings.OIDC.issuer, subject=claims["sub"]
+                account=account, issuer=login_provider().issuer, subject=claims["sub"]
             )
     except IntegrityError:
         raise LoginRefused("Another login got in between. Try again.") from None

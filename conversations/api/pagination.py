@@ -35,7 +35,7 @@ class ByActivity(_Cursor):
 class ByCreation(_Cursor):
     ordering = "number"
 
-    def page(
+    def turns(
         self, request: Request, conversation: Conversation, leaf: Turn | None
     ) -> QuerySet[Turn]:
         """Of the whole tree, or of the leaf's branch. Large turns make a page shorter."""

@@ -158,7 +158,7 @@ class TurnsView(GenericAPIView[Any]):
             if leaf is None:
                 raise Problem("not_found", f"This conversation has no turn '{_uuid(given)}'.")
         pages = ByCreation()
-        return pages.get_paginated_response(answers.turns(pages.page(request, conversation, leaf)))
+        return pages.get_paginated_response(answers.turns(pages.turns(request, conversation, leaf)))
 
     @_post("turns_create", TurnBody, ComposedTurn, 201)
     def post(self, request: Request, id: UUID) -> HttpResponse:

@@ -83,7 +83,7 @@ class Branch:
     def previous(self, *, same_turn: bool, plan: Plan | None = None) -> Previous | None:
         """The leaf's latest request, for the one after it. `plan` is its plan, if at hand."""
         sent = self.leaf.sent
-        return sent and Previous(sent, plan or self.plan(), self.leaf.usage, same_turn)
+        return Previous(sent, plan or self.plan(), self.leaf.usage, same_turn) if sent else None
 
     def choices(self) -> Choices:
         record, get = self.record, self.values.get

@@ -6,7 +6,9 @@ from dataclasses import replace
 from itertools import accumulate
 from uuid import UUID
 
+from typing import Any
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
+from typing import Any
 from django.db.models.functions import Coalesce, Length
 
 from conversations import models
@@ -32,7 +34,7 @@ def turns(rows: Iterable[models.Turn]) -> list[StoredTurn]:
     return [StoredTurn.of(row, steps[row.id]) for row in rows]
 
 
-def sized(rows: QuerySet[models.Turn]) -> QuerySet[models.Turn]:
+def sized(rows: QuerySet[models.Turn]) -> QuerySet[Any]:
     """Gives each turn a `size`: the characters that it and its steps take."""
     steps = models.Step.objects.filter(turn=OuterRef("id")).values("turn")
     total = Subquery(steps.annotate(total=Sum(Length("record"))).values("total"))

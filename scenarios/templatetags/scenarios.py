@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.db.models import Count
 
 from composition.models import Configuration
 from engine.problems import Problem
@@ -14,11 +15,15 @@ from scenarios.trials import Side, scenarios_of, trials_of
 register = template.Library()
 
 
-@register.simple_tag
-def scenario_count(configuration: Configuration, user: Any) -> int:
+@register.simple_tag(takes_context=True)
+def scenario_count(context: template.Context, configuration: Configuration, user: Any) -> int:
     if not (configuration.pk and may_compare(user)):
         return 0
-    return Scenario.objects.filter(configuration=configuration.identifier).count()
+    # One page may ask about many configurations, so all are counted in one query.
+    page = context.render_context.dicts[0]
+    if "scenario_counts" not in page:
+        page["scenario_counts"] = dict(Scenario.objects.values_list("configuration").annotate(Count("pk")))
+    return int(page["scenario_counts"].get(configuration.identifier, 0))
 
 
 @register.simple_tag

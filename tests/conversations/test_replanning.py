@@ -1,6 +1,5 @@
 """A stored request may have a plan of its own, and turns may be stored below or beside others."""
 
-
 from django.db import transaction
 
 from composition.planning import Planner

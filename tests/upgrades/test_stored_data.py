@@ -20,6 +20,15 @@ def expected(folder):
     return json.loads((folder / "expected.json").read_text())
 
 
+def as_known(now, then):
+    """An answer without the fields that it has gained since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {key: as_known(now[key], then[key]) for key in then if key in now}
+    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        return list(map(as_known, now, then))
+    return now
+
+
 def test_a_version_is_recorded():
     assert VERSIONS
 
@@ -38,8 +47,14 @@ def test_a_stored_database_gives_the_same_requests_after_all_migrations(folder, 
         assert stored.keys() == before.keys()
         for id, then in before.items():
             assert stored[id]["request"] == then["request"]
-            assert stored[id]["turn"].items() >= then["turn"].items()
+            assert as_known(stored[id]["turn"], then["turn"]) == then["turn"]
         assert record.further_requests(api) == expected(folder)["further"]
+
+        draft, released = (
+            record.post(api, "prompt/", configuration="workshop", release=release)
+            for release in ("draft", "production")
+        )
+        assert (draft["bundle"], released["release"]) == (released["bundle"], 1)
 
 
 @each_version
