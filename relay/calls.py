@@ -110,7 +110,9 @@ def _choices(body: ChatBody, own: OwnFields, facets: list[str]) -> Choices:
         facets=tuple(dict.fromkeys([*facets, *(own.facets or ())])),
         platform=own.platform or "",
         tools=tools,
-        action=own.action and Action(own.action.identifier, as_texts(own.action.args or {})),
+        action=Action(own.action.identifier, as_texts(own.action.args or {}))
+        if own.action
+        else None,
         context=context_value(own.context),
         settings=_settings(body),
         tool_choice=tool_choice,

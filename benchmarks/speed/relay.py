@@ -107,8 +107,8 @@ async def _compare(
 ) -> Figures:
     for gateway in (*gateways.values(), portkey):
         await gateway.hold_chats()
-    for own, same in zip(direct.chats, gateways["Facetry"].chats, strict=True):
-        own += same
+    for chat, same in zip(direct.chats, gateways["Facetry"].chats, strict=True):
+        chat += same
     rounds: dict[str, list[float]] = defaultdict(list)
     for _ in range(load.ROUNDS + 1):
         alone = statistics.median([await direct.first_chunk() for _ in range(CHATS)])

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 
-from config.integrations import LoginProvider
 from config.access.models import Identity
+from config.integrations import LoginProvider
 
 _NAME_LENGTH = 140
 

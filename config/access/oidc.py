@@ -15,7 +15,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from mozilla_django_oidc import auth, views
 
-from config.access.identities import LoginRefused, account_for
+from config.access.identities import LoginRefused, account_for, login_provider
 
 logger = logging.getLogger("facetry")
 
@@ -52,13 +52,13 @@ def _discover(issuer: str) -> dict[str, Any]:
 
 def _setting(name: str, default: Any = None) -> Any:
     ours = {
-        "OIDC_RP_CLIENT_ID": identities.login_provider().client_id,
-        "OIDC_RP_CLIENT_SECRET": identities.login_provider().client_secret,
+        "OIDC_RP_CLIENT_ID": login_provider().client_id,
+        "OIDC_RP_CLIENT_SECRET": login_provider().client_secret,
         "OIDC_TIMEOUT": _ANSWER_SECONDS,
         "OIDC_USE_PKCE": True,
         "LOGIN_REDIRECT_URL": settings.LOGIN_REDIRECT_URL,
     }
-    return (ours | _discover(identities.login_provider().issuer)).get(name, default)
+    return (ours | _discover(login_provider().issuer)).get(name, default)
 
 
 class _Exchange(auth.OIDCAuthenticationBackend):  # type: ignore[misc]

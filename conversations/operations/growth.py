@@ -39,9 +39,9 @@ def add(
 ) -> Outcome:
     """Stores each turn below the one before it, and composes the next request of the last."""
     branch, added = _extended(conversation, parent, planned, rebases)
-    previous = parent and parent.previous(same_turn=False)
+    previous = parent.previous(same_turn=False) if parent else None
     job = composing.job(branch, planned[-1][0], previous, notices=notices)
-    older = children(conversation, parent and parent.leaf) if len(added) == 1 else []
+    older = children(conversation, parent.leaf if parent else None) if len(added) == 1 else []
     outcome = Outcome.of(branch, [*older, branch.leaf.id], composing.composed(branch, job))
     added[-1] = outcome.turn
     _save(branch, parent, planned, added)

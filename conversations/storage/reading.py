@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate
+from typing import Any
 from uuid import UUID
 
-from typing import Any
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
-from typing import Any
 from django.db.models.functions import Coalesce, Length
 
 from conversations import models

@@ -55,7 +55,7 @@ def of_branch(
     seen = _on_branch(conversation, leaf, turns, later)
     newest = max([*seen, *filter(None, [in_force])], default=None)
     return Summaries(
-        count=conversation.summary_count,
+        total=conversation.summary_count,
         in_force=in_force and _summary(conversation, in_force.number),
         newest=newest and _summary(conversation, newest.number),
         is_fresh=any(entry.number > cut.summaries_seen for entry in seen),

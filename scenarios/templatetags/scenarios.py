@@ -22,7 +22,9 @@ def scenario_count(context: template.Context, configuration: Configuration, user
     # One page may ask about many configurations, so all are counted in one query.
     page = context.render_context.dicts[0]
     if "scenario_counts" not in page:
-        page["scenario_counts"] = dict(Scenario.objects.values_list("configuration").annotate(Count("pk")))
+        page["scenario_counts"] = dict(
+            Scenario.objects.values_list("configuration").annotate(Count("pk"))
+        )
     return int(page["scenario_counts"].get(configuration.identifier, 0))
 
 
