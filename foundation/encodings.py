@@ -102,6 +102,11 @@ def _of(data: bytes) -> str:
     )
     if (best := guesses[0]["encoding"]) is None:
         raise _binary(data)
+    # Almost any bytes are valid UTF-16, so unmarked ones must also hold something of a plain text.
+    if best.endswith(("-le", "-be")) and not re.search(
+        r"[ \n]|[a-z]{2}", sample.decode(best, "ignore")
+    ):
+        raise _binary(data)
     is_lone = len(set(sample).difference(range(128))) == 1 and best not in _WESTERN
     least = guesses[0]["confidence"] - (_LONE_DOUBT if is_lone else _DOUBT)
     close = {g["encoding"]: g["language"] for g in guesses if g["confidence"] >= least}

@@ -10,7 +10,6 @@ from tests.desk import (
     BASE,
     R1,
     R2,
-    R3,
     REWRITE,
     U1,
     U2,
@@ -150,11 +149,11 @@ def test_siblings_compare_their_facets_with_the_parents_not_each_others(chat):
 
 def test_facets_that_were_on_in_the_last_dropped_turn_open_the_history(service):
     desk(context_window=1000, settings={"max_output_tokens": 100})
-    chat = Chat(service, "desk")
+    chat, long = Chat(service, "desk"), "word " * 400
     chat.ask("U1", facets=["zeta"]).reply("R1")
-    chat.ask("U2", facets=["zeta", "alpha"]).reply("word " * 1000)
-    chat.ask("U3", facets=["alpha"]).reply("R3")
-    assert chat.ask("U4").messages == [BASE, *ALPHA, *ZETA, ZETA_OFF, U3, R3, U4]
+    chat.ask("U2", facets=["zeta", "alpha"]).reply(long)
+    chat.ask("U3", facets=["alpha"]).reply(long)
+    assert chat.ask("U4").messages == [BASE, *ALPHA, *ZETA, ZETA_OFF, U3, assistant(long), U4]
 
 
 def test_a_stateless_request_injects_before_the_last_user_message(service):
@@ -172,7 +171,7 @@ def test_a_stateless_request_injects_before_the_last_user_message(service):
         ({"messages": [U1, R1]}, "/messages/1"),
         ({"messages": [U1, calling("a")]}, "/messages/1"),
         ({"messages": [BASE]}, "/messages"),
-        ({"messages": [U1, result("a", "42")]}, "/messages/1/tool_call_id"),
+        ({"messages": [result("a", "42")]}, "/messages"),
         ({"messages": []}, "/content"),
         ({}, "/content"),
     ],

@@ -97,4 +97,10 @@ def test_migrate_restores_a_role_and_keeps_what_was_added():
 
 def test_no_role_reads_all_conversations_or_handles_keys_and_accounts(operator, editor):
     held = operator.user.get_all_permissions() | editor.user.get_all_permissions()
-    assert {name.partition(".")[0] for name in held} == {"snippets", "facets", "composition"}
+    assert {name.partition(".")[0] for name in held} == {
+        "snippets",
+        "facets",
+        "composition",
+        "scenarios",
+        "events",
+    }

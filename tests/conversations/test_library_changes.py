@@ -71,7 +71,7 @@ def test_an_edit_that_makes_the_prompt_too_large_stops_no_running_chat(service):
     desk()
     chat = Chat(service, "desk")
     chat.ask("U1").reply("R1")
-    desk(system_prompt="{{a}}" * 1000, variables={"a": "x" * 5000})
+    Configuration.objects.update(system_prompt="{{a}}" * 1000, variables={"a": "x" * 5000})
     turn = chat.ask("U2")
     assert (turn.messages, turn["report"]["baseline_stale"]) == ([BASE, U1, R1, U2], True)
 

@@ -21,7 +21,11 @@ from tests.desk import (
     user,
 )
 
-TOOL = {"name": "search", "description": "Finds.", "parameters": {"type": "object"}}
+TOOL = {
+    "name": "search",
+    "description": "Finds.",
+    "parameters": {"type": "object", "properties": {}},
+}
 SCHEMA = {"type": "object", "properties": {"zz": {}, "a": {}}}
 STICKY = {
     "facets": ["alpha"],

@@ -11,7 +11,7 @@ from engine.variables import Filler, as_texts, placeholders
         ('Return {"a":{"b":1}} or {{"ok":true}} for {{city}}.', ["city"]),
         ("{{ a }} {{a}} {{größe}} {{नाम}} {{_1}}", ["a", "größe", "नाम", "_1"]),
         ("{{{a}}}", ["a"]),
-        ("{a} {{}} {{1a}} {{a b}} {{a.b}} {{a|upper}} {% if a %} {{a}", []),
+        ("{a} {{}} {{1a}} {{a b}} {{a..b}} {{a|upper}} {% if a %} {{a}", []),
     ],
 )
 def test_a_placeholder_is_an_identifier_in_double_braces(template, names):

@@ -138,6 +138,8 @@ def test_a_doubled_mark_and_a_dos_end_of_file_are_dropped():
         bytes(range(256)),
         bytes(range(1, 32)),
         b"\x00\x01\x02\x03" * 50,
+        b"\x00\x01" * 50,
+        struct.pack("<200h", *range(1, 201)),
         b"hello\0world!",
         "a\0b".encode("utf-16"),
         struct.pack("<200i", *range(200)),

@@ -22,4 +22,5 @@ def test_the_file_and_its_manual_have_every_column(section):
 @pytest.mark.django_db
 def test_the_example_in_the_manual_imports():
     [example] = re.findall("```yaml\n(.*?)```", MANUAL, re.DOTALL)
-    assert [change.section for change in load(example).changes] == SECTIONS
+    keys = [change.section.key for change in load(example).changes]
+    assert keys == ["snippets", "snippets", "facets", "assistants", "configurations"]

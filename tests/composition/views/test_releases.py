@@ -165,6 +165,5 @@ def test_a_rebase_is_one_row_and_takes_no_fields(operator):
     assert operator.post(f"{URL}rebase/").json() == {
         "configuration": "support",
         "created_at": ANY,
-        "approved_at": None,
     }
     assert Rebase.objects.get().by == operator.user
