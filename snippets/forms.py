@@ -32,7 +32,8 @@ class TagsInput(forms.TextInput):
         self.selects = selects
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
-        counts = Snippet.objects.live().tag_counts()
+        # A snippet that is only scheduled counts, as it does in lint and in requests.
+        counts = Snippet.objects.switched_on().bases().tag_counts()
         if not self.selects:
             counts = dict.fromkeys(tags.CONVENTIONAL, 0) | counts
         chosen = [(tag, counts.get(tags.key(tag), 0)) for tag in tags.split(value or "")]

@@ -27,10 +27,19 @@ class ConfigurationAdmin(RecordAdmin):
     search_fields = ["identifier", "name", "description", "model", "snippet_tags", "system_prompt"]
     fieldsets = [
         (None, {"fields": [("name", "identifier"), "system_prompt", "snippet_tags", "variables"]}),
-        ("Model", {"fields": [("format", "model", "context_window"), *SETTINGS_FIELDS]}),
+        (
+            "Model",
+            {
+                "fields": [
+                    ("format", "model", "context_window"),
+                    ("provider", "base_model"),
+                    *SETTINGS_FIELDS,
+                ]
+            },
+        ),
         ("Facets", {"fields": ["facets", "facet_template"]}),
         ("Tools and output", {"fields": ["tools", "output_schema"]}),
-        ("Provider", {"fields": [("provider", "base_model"), "fallbacks"]}),
+        ("Fallbacks", {"fields": ["fallbacks"]}),
         ("Callers and chats", {"fields": ["caller_system", "offered_tags", "summary_prompt"]}),
         ("Details", {"fields": ["description", "extra_body", "is_active", "requires_approval"]}),
     ]
