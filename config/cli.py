@@ -46,10 +46,13 @@ def _run(arguments: list[str]) -> None:
         django.setup()
         print(_overview())
         return
+    # What is imported stays, so the collector need not walk it: not now, later or at exit.
+    gc.disable()
     if not any(argument.startswith("--settings") for argument in arguments):
         # Django would hide a bad setting behind "Unknown command".
         django.setup()
-    gc.freeze()  # what was imported stays, so the collector need not walk it, at exit either
+    gc.freeze()
+    gc.enable()
     management.execute_from_command_line(["facetry", *arguments])
 
 

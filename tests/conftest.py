@@ -7,6 +7,7 @@ from rest_framework.test import APIClient
 from config.access.models import Key
 
 pytest_plugins = ["tests.offline"]
+gc.disable()  # until the tests and the SDKs are imported
 
 
 @pytest.hookimpl(trylast=True)
@@ -18,6 +19,8 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """Spares the collector the SDKs' many classes, which it would walk again and again."""
     gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
 
 
 class KeyClient(APIClient):

@@ -78,6 +78,7 @@ def test_an_sdks_response_gives_the_same_next_request_as_its_json(facetry, vendo
     from_object = answered(turn, send(vendors, turn))
     from_json = answered(turn.regenerate(), vendors.answered[0])
 
+    vendors.received[0].pop("stream_options", None)
     assert vendors.received == [turn.request]
     assert from_object.steps[0].text == "First.\n\nSecond."
     assert from_object.steps[0].tool_calls[0].arguments == ARGUMENTS

@@ -17,7 +17,11 @@ API = (ROOT / "docs/api.md").read_text()
 
 
 def test_the_readme_and_the_guide_for_bots_run_on_an_untouched_demo(vendors, tmp_path):
-    providers = {name: v for name, v in vendors.environment().items() if name.startswith("FACETRY")}
+    providers = {
+        "FACETRY_PROVIDER_ANTHROPIC_URL": f"{vendors.url}/anthropic",
+        "FACETRY_PROVIDER_ANTHROPIC_KEY": "unused",
+        "FACETRY_PROVIDER_OPENAI_URL": f"{vendors.url}/openai-responses",
+    }
     (tmp_path / "guide").mkdir()
 
     with running_demo(tmp_path / "demo", **providers) as untouched:
