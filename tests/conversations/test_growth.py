@@ -103,7 +103,7 @@ def test_a_warm_worker_takes_a_fixed_few_queries(service):
     def counted(post):
         with CaptureQueriesContext(connection) as queries:
             answer = post()
-        return answer, sum("SAVEPOINT" not in query["sql"] for query in queries)
+        return answer, sum("SAVEPOINT" not in (query["sql"] or "") for query in queries)
 
     _, composing = counted(lambda: compose(service, "desk", "U2", facets=["alpha"]))
     turn, asking = counted(lambda: chat.ask("U2"))
