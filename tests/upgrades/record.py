@@ -80,6 +80,21 @@ def long_chat(api):
     post(api, f"conversations/{chat['id']}/rebase/", system_prompt="Be brief.")
 
 
+def agent_chat(api):
+    """A variant, a library tool, context, cleared results and a summary."""
+    chat = post(api, "conversations/", configuration="bot", variables={"language": "de"})
+    turns, context = f"conversations/{chat['id']}/turns/", [{"name": "Stock", "text": "Three."}]
+    turn = post(api, turns, content="Zähle.", tools=TOOLS, context=context, context_window=7_000)
+    answer(api, turn, "Drei.")
+    post(api, f"turns/{turn['id']}/summary/", text="Three are in stock.")
+    turn = post(api, turns, content="Weiter.", context=context)
+    for number in range(5):
+        turn = answer(api, turn, Thought("more"), Call("order_status", {"z": number}))
+        results = [{"id": turn["tool_calls"][0]["id"], "content": "Shipped on time. " * 150}]
+        turn = post(api, f"turns/{turn['id']}/tool-results/", results=results)
+    assert turn["report"]["cleared_results"]
+
+
 def stored_requests(api):
     """The bytes of every stored turn's latest request, and of the turn itself, by its id."""
     found = {}
@@ -130,6 +145,7 @@ def record(folder, deployment):
     for format in FORMATS:
         turn = tool_chat(api, format)
     long_chat(api)
+    agent_chat(api)
     snapshot = api.get(f"turns/{turn['id']}/snapshot/").json()
     post(api, "conversations/", configuration="support", snapshot=snapshot)
     for change in ({"hidden": True}, {"text": "Be kind."}, {"hidden": False}):
