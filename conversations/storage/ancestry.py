@@ -25,7 +25,7 @@ _ROWS = """
         UNION ALL
         SELECT t.id, t.parent_id, t.number, t.depth, t.milestone, t.bundle_id, t.created_at,
                t.record, '', b.top, 0
-        FROM branch b JOIN conversations_turn t ON t.id = b.parent_id
+        FROM branch b {parent}
         WHERE b.depth > b.top AND b.parent_id NOT IN (%s, %s, %s)
     )
     SELECT CAST(id AS text), CAST(parent_id AS text), number, depth, milestone, bundle_id,
@@ -35,8 +35,15 @@ _ROWS = """
     FROM branch b ORDER BY depth
 """
 _ROWS_BY_VENDOR = {
-    "sqlite": _ROWS.format(join="group_concat"),
-    "postgresql": _ROWS.format(join="string_agg"),
+    "sqlite": _ROWS.format(
+        join="group_concat", parent="JOIN conversations_turn t ON t.id = b.parent_id"
+    ),
+    # A join that was planned while the table was small scans it for each ancestor, until the
+    # next ANALYZE. The limit keeps this a lookup.
+    "postgresql": _ROWS.format(
+        join="string_agg",
+        parent=", LATERAL (SELECT * FROM conversations_turn WHERE id = b.parent_id LIMIT 1) t",
+    ),
 }
 # The turn with a number and its ancestors, as far up as a depth.
 _STRETCH = """
