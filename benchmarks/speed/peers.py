@@ -52,7 +52,7 @@ def trim() -> None:
     from litellm.utils import trim_messages
 
     # LiteLLM counts every message again for each one that it adds, which would take minutes.
-    tiktoken.Encoding.encode = cache(tiktoken.Encoding.encode)  # type: ignore
+    tiktoken.Encoding.encode = cache(tiktoken.Encoding.encode)
     encoding = tiktoken.get_encoding("o200k_base")
 
     def tokens(text: str) -> int:

@@ -137,7 +137,7 @@ def _batches(conversation: models.Conversation, numbers: list[int]) -> Iterator[
     batches: list[list[int]] = []
     held = 0
     sized = reading.sized(turns.filter(number__in=numbers))
-    for number, size in sized.values_list("number", "size"):  # type: ignore[misc]
+    for number, size in sized.values_list("number", "size"):
         if not batches or held + size > _BATCH_CHARACTERS:
             batches.append([])
             held = 0

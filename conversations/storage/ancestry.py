@@ -114,8 +114,8 @@ def rows(
     `dropped` is how many turns the cut drops, or None for the leaf's own cut. The leaf's first
     `known_steps` are not read.
     """
-    padded: list[str] = [*stops, *[leaf] * (STOPS - len(stops))]
-    ids = [id_parameter(id) for id in [leaf, conversation, *padded]]
+    padded = [*stops, *[leaf] * (STOPS - len(stops))]
+    ids = [id_parameter(leaf), id_parameter(conversation), *map(id_parameter, padded)]
     found = statements.run(_ROWS_BY_VENDOR[connection.vendor], [dropped, known_steps, *ids])
     return list(map(Row._make, found))
 

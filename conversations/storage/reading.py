@@ -50,7 +50,7 @@ def require_exportable(conversation: models.Conversation, leaf: str) -> None:
     """Refuses a branch that is too large to be read whole."""
     for number in conversation.turns.filter(id=leaf).values_list("number", flat=True):
         branch = conversation.turns.filter(id__in=ancestry.stretch(conversation.id, number))
-        size = sum(sized(branch).values_list("size", flat=True))  # type: ignore[misc]
+        size = sum(sized(branch).values_list("size", flat=True))
         if size > EXPORT_CHARACTERS:
             detail = (
                 f"The branch holds {size // MEGABYTE} MB, and a snapshot may hold "

@@ -20,7 +20,7 @@ def scenario_count(context: template.Context, configuration: Configuration, user
     if not (configuration.pk and may_compare(user)):
         return 0
     # One page may ask about many configurations, so all are counted in one query.
-    page = context.render_context.dicts[0]
+    page: Any = context.render_context.dicts[0]
     if "scenario_counts" not in page:
         page["scenario_counts"] = dict(
             Scenario.objects.values_list("configuration").annotate(Count("pk"))
