@@ -32,7 +32,6 @@ def is_closed(port):
     return True
 
 
-@pytest.mark.postgresql
 def test_kills_under_load_lose_nothing(deployment):
     # A kill can strike SQLite in the middle of a write. PostgreSQL only loses a connection.
     drill(deployment, deployment.key, 2 if os.environ.get("DATABASE_URL") else 8)

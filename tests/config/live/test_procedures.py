@@ -24,7 +24,7 @@ from tests.config.live.chats import (
 )
 from tests.deployments import ROOT, Deployment, new_database
 
-pytestmark = [pytest.mark.servers, pytest.mark.postgresql]
+pytestmark = pytest.mark.servers
 
 
 def follow(deployment, heading):
@@ -84,6 +84,7 @@ def test_a_backup_of_a_running_sqlite_server_restores(deployment):
     assert_carries_on(deployment, turn)
 
 
+@pytest.mark.postgresql
 @on_postgresql
 def test_a_backup_of_a_running_postgresql_server_restores(deployment):
     server = deployment.serve()
@@ -97,6 +98,7 @@ def test_a_backup_of_a_running_postgresql_server_restores(deployment):
     assert_carries_on(deployment, turn)
 
 
+@pytest.mark.postgresql
 @on_postgresql
 def test_everything_moves_from_sqlite_to_postgresql(tmp_path):
     with new_database(os.environ["DATABASE_URL"]) as empty, Deployment(tmp_path) as deployment:
