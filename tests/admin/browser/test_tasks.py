@@ -60,7 +60,7 @@ def test_an_operator_picks_tags_publishes_and_rolls_back(
     button(page, "Publish release 1").click()
 
     link(page, "Open the draft").click()
-    button(page, "steps 1").click()
+    button(page, "steps 1").first.click()  # the second is among the offered tags
     button(page, "Move steps earlier").click()
     button(page, "Remove friendly").click()
     expect(page.get_by_label("Snippet tags")).to_have_value("support_persona, steps, customers")

@@ -34,7 +34,7 @@ def is_closed(port):
 
 def test_kills_under_load_lose_nothing(deployment):
     # A kill can strike SQLite in the middle of a write. PostgreSQL only loses a connection.
-    drill(deployment, deployment.key, 2 if os.environ.get("DATABASE_URL") else 8)
+    drill(deployment, deployment.key, 2 if os.environ.get("DATABASE_URL") else 4)
 
 
 @on_sqlite

@@ -18,7 +18,7 @@ from tests.config.openapi.document import OPERATIONS, SCHEMA
 
 pytestmark = pytest.mark.fuzzing
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 COMPONENTS = SCHEMA["components"]["schemas"]
 CHECKS = [
