@@ -32,6 +32,11 @@ _WITHDRAW = """
     SELECT OLD.identifier, number FROM composition_libraryrevision WHERE id = 1
     ON CONFLICT (identifier) DO UPDATE SET revision = excluded.revision;
 """
+# `flush` empties tables in any order, so deleting the snippets can refill an emptied table.
+_FORGET_FLUSHED = """
+    DELETE FROM composition_withdrawal
+    WHERE revision > (SELECT number FROM composition_libraryrevision WHERE id = 1)
+"""
 _WAS_LIVE = "OLD.is_active AND NOT OLD.hidden"
 # Nothing is written when a snippet ends, so that is noted by the first change after it.
 _IS_OUT = "NEW.hidden OR NOT NEW.is_active OR OLD.ends_at <= {now}"
@@ -48,7 +53,7 @@ def install(using: str, **_: Any) -> None:
     advance = _ADVANCE.format(random=_RANDOM[connection.vendor])
     statements = _sqlite(advance) if connection.vendor == "sqlite" else _postgresql(advance)
     with transaction.atomic(using), connection.cursor() as cursor:
-        for statement in (*statements, advance):
+        for statement in (*statements, advance, _FORGET_FLUSHED):
             cursor.execute(statement)
 
 

@@ -89,7 +89,7 @@ class Job:
         return sequence(self.plan, self.history, self.current)
 
     @cached_property
-    def options(self) -> tuple[Options, list[Notice]]:
+    def options(self) -> Options:
         return options_of(
             self.plan,
             self.turn,
@@ -103,7 +103,7 @@ class Job:
 
     @cached_property
     def written(self) -> Written:
-        return FORMATS[self.format].write(self.ordered.parts, self.options[0])
+        return FORMATS[self.format].write(self.ordered.parts, self.options)
 
     @cached_property
     def reasonings(self) -> int:

@@ -3,7 +3,6 @@
 from engine import jsontext
 from engine.choices import Output
 from engine.formats.base import FREE_CHOICES, Options
-from engine.parts import Notice
 from engine.plan import Plan
 from engine.turns import Turn
 
@@ -18,7 +17,7 @@ def options_of(
     current: int,
     provider: str = "",
     for_summary: bool = False,
-) -> tuple[Options, list[Notice]]:
+) -> Options:
     """`current` is how many of the request's last parts belong to the turn under way."""
     choice = plan.choices.tool_choice
     # A choice that held for a whole turn would force calls for ever. A relayed call has its own.
@@ -26,7 +25,7 @@ def options_of(
         choice = "auto"
     output = Output() if for_summary else plan.choices.output
     owner = jsontext.digest(f"{plan.bundle.identifier}/{end_user}".encode())
-    options = Options(
+    return Options(
         model=model,
         settings=plan.settings,
         tools=plan.tools,
@@ -41,4 +40,3 @@ def options_of(
         results_are_posted=not (turn.adopted or plan.choices.relayed),
         adapts=turn.adapts,
     )
-    return options, []

@@ -44,7 +44,7 @@ def write(job: Job, recorded: RequestRecord | None = None) -> Composition:
     answer = {
         "format": job.format,
         "model": job.model,
-        "request": _merged(body, job.options[0].extra_body),
+        "request": _merged(body, job.options.extra_body),
         "report": reports.report(job, sizes, sent),
     }
     return Composition(answer, sent)

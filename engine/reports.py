@@ -191,7 +191,7 @@ def report(job: Job, sizes: Sizes, sent: RequestRecord) -> dict[str, Any]:
 
 def _notices(job: Job, sent: RequestRecord) -> list[Notice]:
     passages = [*job.history.passages, job.current]
-    notices = [*job.plan.notices, *sent.notices, *job.options[1], *job.written.notices]
+    notices = [*job.plan.notices, *sent.notices, *job.written.notices]
     notices += resolve.missing_files(job.plan.files)
     notices += [notice for passage in passages for notice in passage.notices]
     if calls := [call for passage in passages for call in passage.unanswered]:

@@ -5,7 +5,6 @@ from django.contrib.auth.models import Group, User
 from rest_framework.test import APIClient
 
 from config.access.models import Key
-from config.postgresql.base import Connection
 
 pytest_plugins = ["tests.offline"]
 gc.disable()  # until the tests and the SDKs are imported
@@ -22,12 +21,6 @@ def pytest_collection_finish():
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_teardown():
-    """Importing `config.wsgi` limits each statement's time, which would hit tests' clean-up too."""
-    Connection.seconds = None
 
 
 class KeyClient(APIClient):

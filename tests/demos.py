@@ -8,7 +8,7 @@ import pytest
 from facetry_client import Facetry
 
 from tests.deployments import Deployment, new_database, wait_for
-from tests.streams import StreamingVendors
+from tests.vendors.server import Vendors
 
 
 @contextmanager
@@ -38,5 +38,5 @@ def facetry(demo):
 
 @pytest.fixture
 def vendors():
-    with StreamingVendors() as mock:
+    with Vendors() as mock:
         yield mock

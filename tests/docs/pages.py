@@ -36,7 +36,7 @@ def run_page(name, demo, vendors, directory):
     text = (ROOT / name).read_text().replace("http://127.0.0.1:8000", demo.url)
     (directory / "examples").symlink_to(ROOT / "examples")
     (directory / ".venv").symlink_to(sys.prefix)
-    environment = demo.deployment.environment | vendors.environment()
+    environment = demo.deployment.environment | vendors.sdk_environment()
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
     blocks, names, printed = _BLOCK.findall(text), {}, []
     for (kind, code), (next_kind, expected) in zip(blocks, [*blocks[1:], ("", "")], strict=True):

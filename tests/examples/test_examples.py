@@ -18,7 +18,7 @@ def example(demo, vendors):
     def run(name, *arguments, typed="", **mock_options):
         result = subprocess.run(
             [sys.executable, ROOT / "examples" / name, *arguments],
-            env=demo.deployment.environment | vendors.environment(**mock_options),
+            env=demo.deployment.environment | vendors.sdk_environment(**mock_options),
             input=typed,
             capture_output=True,
             text=True,

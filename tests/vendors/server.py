@@ -61,7 +61,7 @@ class Vendors:
         self._script = deque()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.vendors = self
-        self._http = httpx2.Client(trust_env=False)
+        self._http = httpx2.Client(trust_env=False, verify=False)  # loading certificates is slow
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
@@ -127,6 +127,16 @@ class Vendors:
         return {
             **{f"FACETRY_PROVIDER_{stem}_URL": f"{self.url}/{f}" for f, stem in stems.items()},
             **{f"FACETRY_PROVIDER_{stem}_KEY": KEY for stem in stems.values()},
+        }
+
+    def sdk_environment(self, openai="openai-responses"):
+        """Points every vendor's SDK here."""
+        return {
+            "ANTHROPIC_BASE_URL": f"{self.url}/anthropic",
+            "OPENAI_BASE_URL": f"{self.url}/{openai}",
+            "GOOGLE_GEMINI_BASE_URL": f"{self.url}/gemini",
+            "GOOGLE_GENAI_USE_VERTEXAI": "false",
+            **{f"{vendor}_API_KEY": "unused" for vendor in ("ANTHROPIC", "OPENAI", "GEMINI")},
         }
 
     def answer(self, path, body):

@@ -9,6 +9,8 @@ import pytest
 from django.core.management import call_command
 from playwright.sync_api import expect, sync_playwright
 
+from tests.admin.pages import Visitor
+
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -16,7 +18,10 @@ _QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 ]
+# The first starts and draws in half the time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _PASSWORD = "a password for tests"
 
 expect.set_options(timeout=20_000)
@@ -30,9 +35,7 @@ def log_in(page, user):
 
 @pytest.fixture(scope="module")
 def chromium(django_db_setup):
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+    path = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if path is None:
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("The browser tests need Chromium on the PATH.")
@@ -52,22 +55,22 @@ def page_for(chromium, live_server):
     """Logs a user in at the home page: `page_for(editor.user, color_scheme="dark")`."""
     contexts, faults = [], []
 
-    def keep_inside(route):
-        faults.append(f"Outside request: {route.request.url}")
-        route.abort()
+    def note_outside(request):
+        if not request.url.startswith(f"{live_server.url}/"):
+            faults.append(f"Outside request: {request.url}")
 
     def open_page(user, **options):
         user.set_password(_PASSWORD)
         user.save()
         contexts.append(context := chromium.new_context(base_url=live_server.url, **options))
         context.set_default_timeout(20_000)
-        context.route(lambda url: not url.startswith(f"{live_server.url}/"), keep_inside)
+        context.on("requestfailed", note_outside)
+        session = Visitor(user).cookies["sessionid"].value
+        context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.goto("/admin/")
-        log_in(page, user)
-        page.wait_for_url("/admin/")
         return page
 
     yield open_page

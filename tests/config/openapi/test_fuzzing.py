@@ -7,13 +7,13 @@ import os
 
 import pytest
 import schemathesis
+from django.core.wsgi import get_wsgi_application
 from django.db import connection, transaction
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from config.wsgi import application
 from tests.config.openapi.document import OPERATIONS, SCHEMA
 
 pytestmark = pytest.mark.fuzzing
@@ -42,7 +42,7 @@ REAL_NAMES = {
 @pytest.fixture(scope="module")
 def api():
     api = schemathesis.openapi.from_dict(SCHEMA)
-    api.app = application
+    api.app = get_wsgi_application()  # `config.wsgi` would start the background jobs
     return api
 
 
