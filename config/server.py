@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 from django.urls import get_resolver
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.log import LogLevels
 from granian.server import MPServer
 
@@ -24,6 +24,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 DEFAULT_PORT = 8000
 _SHUTDOWN_SECONDS = 120  # for streams under way
 _RESPAWN_SECONDS = 1
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # With the default of 700, most requests pay for one.
 
 
 def free_address(host: str, port: int) -> str:
@@ -54,6 +55,7 @@ def serve(address: str, port: int, workers: int, when_ready: Callable[[], object
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         _load()
         gc.freeze()  # spares the collector all that was imported, which workers can then share
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         connections.close_all()  # a connection must not cross a fork
         server = _Server(
             "config.asgi:application",
@@ -63,6 +65,7 @@ def serve(address: str, port: int, workers: int, when_ready: Callable[[], object
             interface=Interfaces.ASGI,
             http=HTTPModes.http1,
             websockets=False,
+            runtime_mode=RuntimeModes.st,  # one thread fewer for each request to pass through
             backpressure=4096,  # counts open connections, idle ones too
             respawn_failed_workers=True,
             respawn_interval=0,

@@ -20,6 +20,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 _django = get_wsgi_application()
 database.limit_waits()
 
+from config.http import shortcut  # noqa: E402 (it imports views, which need Django set up)
+
 # Each of these costs every request a walk through thread-local state. Facetry uses none of Django's
 # caches, and connections are checked when the next request starts.
 request_finished.disconnect(close_caches)
@@ -34,6 +36,9 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
 
 
 def answer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    if direct := shortcut.answer(environ):
+        start_response(f"{direct.status_code} {direct.reason_phrase}", list(direct.items()))
+        return [direct.content]
     response = _django(environ, start_response)
     if not isinstance(response, HttpResponse):
         return response

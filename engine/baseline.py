@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.bundle import Moment, Snippet
+from engine.lazy import cached_property
 from engine.parts import Notice, Reply, SystemText, UserText
 
 
@@ -84,7 +85,18 @@ class Baseline:
         texts = (*self.prompt, *self.rest)
         return not (self.bundle or self.blocks) and all(t.kind == "imported_prompt" for t in texts)
 
-    def kept_blocks(self, withdrawn: Sequence[str]) -> list[Block]:
+    def kept_blocks(self, withdrawn: Sequence[str]) -> Sequence[Block]:
+        return self._kept(withdrawn) if withdrawn else self._kept_of_all
+
+    @cached_property
+    def _kept_of_all(self) -> Sequence[Block]:
+        return self._kept(())
+
+    @cached_property
+    def _identifiers(self) -> tuple[str, ...]:
+        return tuple(block.identifier for block in self.blocks)
+
+    def _kept(self, withdrawn: Sequence[str]) -> list[Block]:
         kept: dict[str, Block] = {}
         for block in self.blocks:
             base = block.variant_of or block.identifier
@@ -99,14 +111,14 @@ class Baseline:
     def examples(self, withdrawn: Sequence[str]) -> list[UserText | Reply]:
         parts: list[UserText | Reply] = []
         for block in self.kept_blocks(withdrawn):
-            source = block.part.source
             for question, answer in block.examples:
+                source = block.part.source
                 parts += [UserText("example", question, source), Reply(answer, source=source)]
         return parts
 
     def withdrawn(self, states: States, now: Moment) -> tuple[str, ...]:
         """The snippets that would be sent if they had not been withdrawn."""
-        current = states(tuple(block.identifier for block in self.blocks))
+        current = states(self._identifiers)
         gone = [b for b in self.blocks if b.is_withdrawn(current[b.identifier], now)]
         if not gone:
             return ()

@@ -175,9 +175,9 @@ def _closed(turn: _OpenTurn, depth: int, ids: CallIds) -> Turn:
     steps = []
     for number, step in enumerate(turn.steps):
         calls = ids.claim(step.calls, f"{depth}/{number}") if step.calls else ()
-        results = tuple(ToolResult(calls[i].id, *result) for i, result in step.results.items())
+        results = [ToolResult(calls[i].id, *result) for i, result in step.results.items()]
         reply = Reply(step.text, calls, "tool_calls" if calls else "stop", None, step.native)
-        steps.append(Step(reply, results, tuple(step.reminders)))
+        steps.append(Step(reply, tuple(results), tuple(step.reminders)))
     return Turn(
         REQUEST,
         Input(turn.content, facets=turn.facets, notices=turn.notices),

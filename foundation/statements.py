@@ -12,9 +12,7 @@ def run(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     """The statement's rows. PostgreSQL prepares it, because planning takes longer than running."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "postgresql":
-        with connection.preparing_cursor() as cursor:
-            cursor.execute(sql, parameters)
-            return [] if cursor.rownumber is None else list(cursor.fetchall())
+        return list(connection.run_prepared(sql, parameters))
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())

@@ -137,9 +137,9 @@ class ChoiceFields(TargetFields):
     )
 
     def choices(self, inherited: Choices, bundle: Bundle) -> Choices:
-        action, settings = self.action, self.settings
+        action, settings, target = self.action, self.settings, self.target(inherited.target)
         choices = _overridden(
-            replace(inherited, target=self.target(inherited.target)),
+            inherited if target is inherited.target else replace(inherited, target=target),
             self,
             facets=tuple(self.facets or ()),
             platform=self.platform or "",

@@ -31,27 +31,41 @@ _USER_FIELDS = ("id", "is_superuser", "username", "is_active")
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Caller] | None:
-        return caller_of(request.META.get("HTTP_AUTHORIZATION", ""))
+        if (secret := _secret_in(request.META.get("HTTP_AUTHORIZATION", ""))) is None:
+            return None
+        account, caller = _owner_of(secret)
+        return User.from_db(DEFAULT_DB_ALIAS, _USER_FIELDS, account), caller
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
 
 
-def caller_of(authorization: str) -> tuple[User, Caller] | None:
-    """Who an Authorization header stands for, or None if it holds no key."""
+def required_caller(authorization: str) -> Caller:
+    """Who an Authorization header stands for."""
+    if (secret := _secret_in(authorization)) is None:
+        raise no_key()
+    return _owner_of(secret)[1]
+
+
+def no_key() -> Problem:
+    return Problem("unauthenticated", "Send a key, as 'Authorization: Bearer KEY'.")
+
+
+def _secret_in(authorization: str) -> str | None:
     scheme, _, secret = authorization.partition(" ")
-    if scheme.lower() != "bearer":
-        return None
-    rows = _look_up(digest_of(secret.strip()))
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def _owner_of(secret: str) -> tuple[tuple[Any, ...], Caller]:
+    """The values of the account's `_USER_FIELDS`, and the caller."""
+    rows = _look_up(digest_of(secret))
     if not rows:
         raise Problem("unauthenticated", "This key is unknown, expired or revoked.")
     key_id, account_id, is_superuser, username, configurations, revision, token = rows[0]
     rates.charge(key_id)
-    user = User.from_db(
-        DEFAULT_DB_ALIAS, _USER_FIELDS, (account_id, bool(is_superuser), username, True)
-    )
     limit = None if configurations == "[]" else frozenset(json.loads(configurations))
-    return user, Caller(account_id, LibraryState(revision or 0, token or ""), limit)
+    caller = Caller(account_id, LibraryState(revision or 0, token or ""), limit)
+    return (account_id, bool(is_superuser), username, True), caller
 
 
 def _look_up(digest: str) -> list[tuple[Any, ...]]:

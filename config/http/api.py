@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import unquote
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
+from django.http.request import split_domain_port, validate_host
 from django.template.response import SimpleTemplateResponse
 from django.urls import Resolver404, ResolverMatch, is_valid_path, resolve
 
@@ -16,13 +18,13 @@ from engine.problems import STATUSES, Problem
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
-_FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
+FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
 def serve_api(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         refusal = _refusal(request)
-        if not request.path_info.startswith(_FOR_PROGRAMS):
+        if not request.path_info.startswith(FOR_PROGRAMS):
             if refusal:
                 return notice(refusal.detail, STATUSES[refusal.code])
             return get_response(request)
@@ -48,15 +50,19 @@ def _refusal(request: HttpRequest) -> Problem | None:
 def _call_view(request: HttpRequest) -> HttpResponseBase:
     if request.path_info.startswith("/api/"):
         request.get_host()  # not for probes and scrapers, which call a machine by its address
-    match = request.resolver_match = _route(request.path_info)
+    match = request.resolver_match = route_to(request.path_info)
     response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
     if isinstance(response, SimpleTemplateResponse):
         response.render()
     return response
 
 
+def is_allowed_host(header: str) -> bool:
+    return validate_host(split_domain_port(header)[0], settings.ALLOWED_HOSTS)
+
+
 @lru_cache(256)
-def _route(path: str) -> ResolverMatch:
+def route_to(path: str) -> ResolverMatch:
     try:
         return resolve(path)
     except Resolver404:

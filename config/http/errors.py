@@ -13,6 +13,7 @@ from django.http import Http404, HttpResponse, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 from rest_framework import exceptions as drf
 
+from config.access.authentication import no_key
 from config.http.bodies import body_too_large
 from engine.problems import STATUSES, FieldError, Problem, pointer_to
 
@@ -86,7 +87,7 @@ def _callers_fault(error: Exception) -> Problem | None:
         case django.ValidationError():
             return _invalid(error.message_dict if hasattr(error, "error_dict") else error.messages)
         case drf.NotAuthenticated():
-            return Problem("unauthenticated", "Send a key, as 'Authorization: Bearer KEY'.")
+            return no_key()
         case drf.UnsupportedMediaType():
             advice = "Send JSON with 'Content-Type: application/json', and files as multipart."
             return Problem("unsupported_media_type", f"{error.detail} {advice}")

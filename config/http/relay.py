@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import IO, Any, TypeVar
 
-from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.db import close_old_connections, reset_queries
 from django.dispatch import receiver
-from django.http.request import split_domain_port, validate_host
 
-from config.access.authentication import caller_of
+from config.access.authentication import required_caller
 from config.http import logs, metrics, observation
+from config.http.api import is_allowed_host
 from config.http.bodies import parse_json
 from config.http.dispatch.intake import Intake
 from config.http.dispatch.outlets import Outlet
@@ -115,11 +114,9 @@ class _Login:
         self.account: int | None = None
 
     def caller(self) -> Caller:
-        found = caller_of(self._authorization)
-        if found is None:
-            raise Problem("unauthenticated", "Send a key, as 'Authorization: Bearer KEY'.")
-        self.account = found[1].account_id
-        return found[1]
+        caller = required_caller(self._authorization)
+        self.account = caller.account_id
+        return caller
 
 
 def _exchange(login: _Login, body: IO[bytes]) -> Exchange:
@@ -145,8 +142,7 @@ def _route(path: str) -> str:
 
 
 def _checked_route(scope: Scope, headers: Mapping[str, str]) -> str:
-    host, _ = split_domain_port(headers.get("host", "localhost"))
-    if not validate_host(host, settings.ALLOWED_HOSTS):
+    if not is_allowed_host(headers.get("host", "localhost")):
         raise DisallowedHost
     if (route := _route(scope["path"])) not in _METHODS:
         advice = _ADVICE.get(scope["path"].removesuffix("/"), _OTHERWISE)

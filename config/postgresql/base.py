@@ -1,4 +1,5 @@
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -48,6 +49,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def init_connection_state(self) -> None:
         super().init_connection_state()
+        self._queries: dict[str, tuple[str, Any]] = {}
         # A pooler greets its clients with a process id of its own making. Behind one, the next
         # transaction may run in another session, which lacks this one's statements and cursors.
         [process] = self.connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
@@ -60,11 +62,21 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.ensure_connection()
         return self.cursor() if self.is_pooled else super().chunked_cursor()
 
-    def preparing_cursor(self) -> Any:
-        """Django's own cursor merges parameters into the text, which cannot then be prepared."""
+    def run_prepared(self, sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+        """Django's own cursor merges parameters into the text, which cannot then be prepared.
+
+        A query keeps its cursor, which has worked out how to convert its values. A write does
+        not, because its cursor would hold on to what it wrote.
+        """
         self.close_if_health_check_failed()
         self.ensure_connection()
         wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
         with self.wrap_database_errors:
-            cursor: Any = psycopg.Cursor(self.connection)
-        return wrap(cursor)
+            sql, cursor = self._queries.get(sql) or (sql, psycopg.Cursor(self.connection))
+        wrap(cursor).execute(sql, parameters)
+        if cursor.rownumber is None:
+            return []
+        self._queries[sql] = sql, cursor  # psycopg knows a repeated text by its identity
+        rows: list[tuple[Any, ...]] = cursor.fetchall()
+        cursor.pgresult.clear()
+        return rows

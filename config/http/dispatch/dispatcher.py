@@ -8,6 +8,7 @@ from functools import partial
 from wsgiref.types import WSGIApplication
 
 from config.http import logs, observation
+from config.http.api import FOR_PROGRAMS
 from config.http.dispatch import bridge
 from config.http.dispatch.intake import Intake
 from config.http.dispatch.pools import Pool
@@ -18,7 +19,6 @@ from config.http.relay import MISTAKEN_PATHS, RelayRoutes
 from engine.problems import STATUSES, Problem
 from foundation import background
 
-_FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 _ALIVE = Answer(200, [("Content-Type", "application/json")], b'{"status": "ok"}')
 
 
@@ -51,7 +51,7 @@ class Dispatcher:
         started, headers = time.perf_counter(), headers_of(scope)
         if scope["path"] == "/healthz":
             return _observed(scope, "/healthz", _ALIVE, started)
-        is_program = scope["path"].startswith(_FOR_PROGRAMS)
+        is_program = scope["path"].startswith(FOR_PROGRAMS)
         try:
             body = await self._intake.read(headers, receive)
             try:

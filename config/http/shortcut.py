@@ -1,0 +1,85 @@
+"""Calls the busiest views directly, because Django's handler and DRF cost a sixth of their time.
+
+Only the usual request comes this way: a POST of JSON with a key. Django answers any other.
+"""
+
+import time
+from typing import Any, NamedTuple
+from wsgiref.types import WSGIEnvironment
+
+from django.db import close_old_connections, reset_queries
+from django.http import HttpResponse
+from django.urls import ResolverMatch
+
+from composition.views.compose import ComposeView, PromptView
+from config.access.authentication import required_caller
+from config.http import logs, observation
+from config.http.api import is_allowed_host, route_to
+from config.http.bodies import parse_json
+from config.http.errors import handle_exception
+from conversations.api.views import ReplyView, ToolResultsView, TurnsView
+from engine import limits
+from engine.problems import Problem
+from foundation.callers import Caller
+
+_VIEWS = (ComposeView, PromptView, TurnsView, ReplyView, ToolResultsView)
+_JSON = ("application/json", "application/json; charset=utf-8")
+_ANY = ("", "*/*", "application/json", "application/json, text/plain, */*")
+
+
+class _Request(NamedTuple):
+    """All that those views read of DRF's request."""
+
+    auth: Caller
+    data: Any
+    path: str
+    META: WSGIEnvironment
+
+
+def answer(environ: WSGIEnvironment) -> HttpResponse | None:
+    if not (match := _match(environ)):
+        return None
+    started, caller = time.perf_counter(), None
+    identifier = observation.identifier_for(environ.get("HTTP_X_REQUEST_ID", ""))
+    token = logs.request_id.set(identifier)
+    view = match.func.view_class()  # type: ignore[attr-defined]
+    try:
+        reset_queries()
+        close_old_connections()
+        caller = required_caller(environ.get("HTTP_AUTHORIZATION", ""))
+        data = parse_json(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
+        request = _Request(caller, data, environ["PATH_INFO"], environ)
+        response: HttpResponse = view.post(request, **match.kwargs)
+    except Exception as error:
+        response = handle_exception(error)
+    response["X-Content-Type-Options"] = "nosniff"
+    response["X-Request-ID"] = identifier
+    observation.record(
+        "POST",
+        observation.readable(match.route),
+        response.status_code,
+        time.perf_counter() - started,
+        code=getattr(response, "code", None),
+        account=caller and caller.account_id,
+    )
+    logs.request_id.reset(token)
+    return response
+
+
+def _match(environ: WSGIEnvironment) -> ResolverMatch | None:
+    length = environ.get("CONTENT_LENGTH", "")
+    is_usual = (
+        environ["REQUEST_METHOD"] == "POST"
+        and environ["PATH_INFO"].startswith("/api/")
+        and not (environ.get("SCRIPT_NAME") or environ.get("QUERY_STRING"))
+        and environ.get("CONTENT_TYPE") in _JSON
+        and environ.get("HTTP_ACCEPT", "") in _ANY
+        and length.isdecimal()
+        and 0 < int(length[:20]) <= limits.BODY_BYTES
+        and is_allowed_host(environ.get("HTTP_HOST", ""))
+    )
+    try:
+        match = route_to(environ["PATH_INFO"]) if is_usual else None
+    except Problem:
+        return None
+    return match if match and getattr(match.func, "view_class", None) in _VIEWS else None
