@@ -24,7 +24,6 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 DEFAULT_PORT = 8000
 _SHUTDOWN_SECONDS = 120  # for streams under way
 _RESPAWN_SECONDS = 1
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # With the default of 700, most requests pay for one.
 
 
 def free_address(host: str, port: int) -> str:
@@ -55,7 +54,6 @@ def serve(address: str, port: int, workers: int, when_ready: Callable[[], object
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         _load()
         gc.freeze()  # spares the collector all that was imported, which workers can then share
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         connections.close_all()  # a connection must not cross a fork
         server = _Server(
             "config.asgi:application",

@@ -17,9 +17,11 @@ _TOO_DEEP = f"The JSON is nested more than {limits.JSON_DEPTH} levels deep."
 
 def dumps(value: Any) -> bytes:
     try:
-        return orjson.dumps(value)
+        data = orjson.dumps(value)
     except TypeError:
-        return orjson.dumps(_with_raw_integers(value), default=str)
+        data = orjson.dumps(_with_raw_integers(value), default=str)
+    # orjson keeps the room that it reserved for escapes: up to 16 times the longest string.
+    return bytes(memoryview(data)) if len(data) > limits.MEGABYTE else data
 
 
 def _with_raw_integers(value: Any) -> Any:

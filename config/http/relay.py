@@ -33,7 +33,7 @@ WAITING_BYTES = 48 * MEGABYTE
 _SMALL_BYTES = 64 * 1024  # Such a call never waits behind large ones.
 _CLOSING_SECONDS = 10
 _CHAT, _MODELS, _MODEL = "/v1/chat/completions", "/v1/models", "/v1/models/{model}"
-_METHODS = {_CHAT: "POST", _MODELS: "GET", _MODEL: "GET"}
+METHODS = {_CHAT: "POST", _MODELS: "GET", _MODEL: "GET"}
 # Where a client ends up whose base URL is nearly right.
 MISTAKEN_PATHS = ("/chat/completions", "/api/v1/chat/completions")
 _ADVICE = {
@@ -144,11 +144,11 @@ def _route(path: str) -> str:
 def _checked_route(scope: Scope, headers: Mapping[str, str]) -> str:
     if not is_allowed_host(headers.get("host", "localhost")):
         raise DisallowedHost
-    if (route := _route(scope["path"])) not in _METHODS:
+    if (route := _route(scope["path"])) not in METHODS:
         advice = _ADVICE.get(scope["path"].removesuffix("/"), _OTHERWISE)
         raise Problem("not_found", f"The relay serves only {_CHAT} and {_MODELS}. {advice}")
-    if scope["method"] != _METHODS[route]:
-        raise Problem("method_not_allowed", f"{route} takes only {_METHODS[route]}.")
+    if scope["method"] != METHODS[route]:
+        raise Problem("method_not_allowed", f"{route} takes only {METHODS[route]}.")
     return route
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from config.http.dispatch.intake import Body
+from config.http.dispatch.intake import Body, collect_after
 from config.http.dispatch.protocol import Answer, Headers, Scope
 
 
@@ -22,6 +22,7 @@ def call(app: WSGIApplication, scope: Scope, headers: Mapping[str, str], body: B
     finally:
         if close := getattr(chunks, "close", None):
             close()
+    collect_after(len(content))
     return Answer(started[0], started[1], content)
 
 

@@ -72,9 +72,7 @@ class Intake:
             try:
                 return await pool.run(work)
             finally:
-                if body.size > _COLLECTED_BYTES:
-                    # A finished request is a cycle, and the collector counts objects, not bytes.
-                    gc.collect()
+                collect_after(body.size)
 
     async def _fill(self, body: Body, receive: Receive, length: int | None) -> None:
         clock = asyncio.get_running_loop().time
@@ -117,6 +115,12 @@ class Intake:
         except OSError:
             return Problem("unavailable", "The server has no room for this body. Try again later.")
         return None
+
+
+def collect_after(size: int) -> None:
+    """A finished request is a cycle of references, and the collector counts objects, not bytes."""
+    if size > _COLLECTED_BYTES:
+        gc.collect()
 
 
 async def _drain(receive: Receive) -> None:

@@ -1,6 +1,7 @@
 """The library and the traffic that the live tests share."""
 
 import os
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -34,6 +35,7 @@ RELAYED = {
 on_postgresql = pytest.mark.skipif(
     not os.environ.get("DATABASE_URL"), reason="runs with `make test-postgresql`"
 )
+needs_prlimit = pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux's prlimit")
 on_sqlite = pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="runs on SQLite")
 
 

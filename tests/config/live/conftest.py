@@ -1,6 +1,6 @@
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -20,15 +20,21 @@ def original(tmp_path_factory):
         yield deployment
 
 
-@pytest.fixture
-def deployment(original, tmp_path):
+@contextmanager
+def copy_of(original, directory):
     """A small library, the login admin/admin, and an operator's `key`."""
-    shutil.copytree(original.directory / "data", tmp_path / "data")
-    with Deployment(tmp_path, FACETRY_RATE_LIMIT="0") as copy:
+    shutil.copytree(original.directory / "data", directory / "data")
+    with Deployment(directory, FACETRY_RATE_LIMIT="0") as copy:
         copy.key = original.key
         if url := original.environment.get("DATABASE_URL"):
             database = new_database(os.environ["DATABASE_URL"], template=url.rpartition("/")[2])
             copy.environment["DATABASE_URL"] = copy.enter_context(database)
+        yield copy
+
+
+@pytest.fixture
+def deployment(original, tmp_path):
+    with copy_of(original, tmp_path) as copy:
         yield copy
 
 

@@ -1,6 +1,5 @@
 """An erasure leaves nothing on any disk, or says that it is incomplete."""
 
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -9,6 +8,7 @@ import pytest
 from tests.config.live.chats import (
     RELAYED,
     ask,
+    needs_prlimit,
     on_postgresql,
     on_sqlite,
     post,
@@ -80,7 +80,7 @@ def test_sqlites_files_keep_nothing_and_a_backup_under_way_is_admitted(deploymen
 
 
 @on_sqlite
-@pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux's prlimit")
+@needs_prlimit
 def test_an_upload_that_fills_the_disk_leaves_nothing(deployment):
     deployment.command = ("prlimit", "--fsize=900000", *deployment.command)
     client = deployment.serve().client(deployment.key)

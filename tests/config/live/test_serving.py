@@ -1,7 +1,6 @@
 """What one client, or many large bodies, can do to the server."""
 
 import json
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from engine.limits import MEGABYTE
-from tests.config.live.chats import BASE_PROMPT, HELLO, post, texts
+from tests.config.live.chats import BASE_PROMPT, HELLO, needs_prlimit, post, texts
 
 pytestmark = pytest.mark.servers
 
@@ -28,7 +27,7 @@ def test_requests_that_stall_keep_nobody_waiting(deployment):
         assert client.get(f"{server.url}/v1/models").status_code == 200
 
 
-@pytest.mark.skipif(not shutil.which("prlimit"), reason="needs Linux's prlimit")
+@needs_prlimit
 def test_sixteen_bodies_of_29_mb_at_once_end_no_worker(deployment):
     deployment.command = ("prlimit", f"--data={768 * MEGABYTE}", *deployment.command)
     server = deployment.serve()
