@@ -17,13 +17,15 @@ class Connection(psycopg.Connection[Any]):
     """Gives up on a silent server, which neither `statement_timeout` nor TCP would notice."""
 
     seconds: ClassVar[float | None] = None
+    more_seconds: float = 0
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         if timeout is not None or self.seconds is None:
             return super().wait(gen, interval, timeout)
-        deadline = time.monotonic() + self.seconds
+        seconds = self.seconds + self.more_seconds
+        deadline = time.monotonic() + seconds
         try:
-            return super().wait(gen, interval, self.seconds)
+            return super().wait(gen, interval, seconds)
         except Exception:
             if time.monotonic() < deadline:
                 raise
@@ -31,7 +33,7 @@ class Connection(psycopg.Connection[Any]):
         with suppress(psycopg.Error):
             self.cancel_safe(timeout=_CANCEL_SECONDS)
         self.close()
-        raise NoAnswer(f"PostgreSQL gave no answer within {self.seconds} seconds.")
+        raise NoAnswer(f"PostgreSQL gave no answer within {seconds:.0f} seconds.")
 
 
 class _Driver:
@@ -56,6 +58,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.is_pooled = process != self.connection.info.backend_pid
         if self.is_pooled:
             self.connection.prepare_threshold = None
+
+    def set_autocommit(self, autocommit: bool, *arguments: Any, **options: Any) -> None:
+        super().set_autocommit(autocommit, *arguments, **options)
+        self._began = time.monotonic()
+        self.connection.more_seconds = 0
+
+    def commit(self) -> None:
+        """It checks the foreign keys of all that was written, so it may take as long again."""
+        if self.connection is not None:
+            self.connection.more_seconds = time.monotonic() - self._began
+        super().commit()
 
     def chunked_cursor(self) -> Any:
         self.close_if_health_check_failed()
