@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from engine.problems import Problem
@@ -27,13 +28,8 @@ ENCODINGS = {
     "cp949": "EUC-KR",
 }
 _USUAL = "cp1252"
-_WESTERN = ("mac-roman", "cp850")
-# Another code page has to score this much higher than the usual one. A file whose only special
-# character is £ or à says less still about its language.
-_DOUBT, _LONE_DOUBT = 0.01, 0.04
-_SAMPLE_BYTES = 64 * 1024
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
-# Terminal logs and old exports do hold the others: bell, backspace, escape, separators.
+# Terminal logs and old exports do hold the other controls: bell, backspace, escape, separators.
 _CONTROLS = bytes([*range(0x07), *range(0x0E, 0x1A)])
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode(_USUAL, "replace") for byte in range(128, 256)}
 _DOS_END_OF_FILE = "\x1a"
@@ -48,67 +44,65 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, encoding: str = "") -> Decoded:
     """Refuses binary data, and bytes that are not valid in the encoding."""
-    text, codec = (
-        _as(data, _codec(encoding)) if encoding else _as_utf8(data) or _as(data, _of(data))
-    )
-    if _is_binary(encoded := text.encode()):
-        raise _binary(encoded)
-    return Decoded(text.lstrip("\ufeff").rstrip(_DOS_END_OF_FILE), ENCODINGS.get(codec, codec))
+    if not encoding and (utf8 := _as_utf8(data)) is not None:
+        text, label = utf8, "UTF-8"
+    else:
+        text, label = _as(data, encoding or _detected(data))
+    return Decoded(text.lstrip("\ufeff").rstrip(_DOS_END_OF_FILE), label)
 
 
-def _codec(name: str) -> str:
-    """The names that `decode` reports stand for the same codec when they come back."""
-    known = {label.lower(): codec for codec, label in ENCODINGS.items()}
+def _as(data: bytes, name: str) -> tuple[str, str]:
+    """The text and the encoding's label. A label that is given back means the same codec."""
+    by_label = {label.lower(): codec for codec, label in ENCODINGS.items()}
+    label = name
     try:
-        return known.get(name.lower()) or codecs.lookup(name).name
-    except (LookupError, ValueError):
-        raise _unknown(name) from None
-
-
-def _as(data: bytes, codec: str) -> tuple[str, str]:
-    try:
+        codec = by_label.get(name.lower()) or codecs.lookup(name).name
+        label = ENCODINGS.get(codec, codec)
         text = data.decode(codec)
-        text.encode()  # some codecs let half of a surrogate pair through
-    except LookupError:  # a codec that is not for text, such as base64
-        raise _unknown(codec) from None
+        encoded = text.encode()  # some codecs let half of a surrogate pair through
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise _refusal(
-            f"Line {line} is not {ENCODINGS.get(codec, codec)} text: "
-            "the file has another encoding, or is damaged or cut off."
-        ) from None
-    return text, codec
+        cause = "the file has another encoding, or is damaged or cut off"
+        raise Problem("unsupported_content", f"Line {line} is not {label} text: {cause}.") from None
+    except (LookupError, ValueError):
+        usual = f"The usual ones are {', '.join(ENCODINGS.values())}."
+        raise Problem("invalid", f"There is no encoding {name[:100]!r}. {usual}") from None
+    if _is_binary(encoded):
+        raise _binary(encoded)
+    return text, label
 
 
-def _as_utf8(data: bytes) -> tuple[str, str] | None:
+def _as_utf8(data: bytes) -> str | None:
     """Stray bytes in what is clearly UTF-8 were appended or pasted from Windows-1252."""
     if _is_binary(data):
         return None
     valid = data.decode("utf-8", "ignore")
     if not (strays := len(data) - len(valid.encode())):
-        return valid, "utf-8"
+        return valid
     sequences = len(valid) - len(valid.encode("ascii", "ignore"))
     if sequences > 3 * strays or data.startswith(codecs.BOM_UTF8):
-        return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES), "utf-8"
+        return data.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
     return None
 
 
-def _of(data: bytes) -> str:
+def _detected(data: bytes) -> str:
+    """chardet's choice, or Windows-1252 if that is about as likely."""
     import chardet  # on first use, because its models take time and memory to load
 
     sample = _sample(data)
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
     )
-    if (best := guesses[0]["encoding"]) is None:
-        raise _binary(data)
+    best = guesses[0]["encoding"]
     # Almost any bytes are valid UTF-16, so unmarked ones must also hold something of a plain text.
-    if best.endswith(("-le", "-be")) and not re.search(
-        r"[ \n]|[a-z]{2}", sample.decode(best, "ignore")
+    if best is None or (
+        best.endswith(("-le", "-be"))
+        and not re.search(r"[ \n]|[a-z]{2}", sample.decode(best, "ignore"))
     ):
         raise _binary(data)
-    is_lone = len(set(sample).difference(range(128))) == 1 and best not in _WESTERN
-    least = guesses[0]["confidence"] - (_LONE_DOUBT if is_lone else _DOUBT)
+    # A file whose only special character is £ or à says next to nothing about its language.
+    is_lone = len(set(sample).difference(range(128))) == 1 and best not in ("mac-roman", "cp850")
+    least = guesses[0]["confidence"] - (0.04 if is_lone else 0.01)
     close = {g["encoding"]: g["language"] for g in guesses if g["confidence"] >= least}
     # Turkish letters have the bytes of Icelandic ones, and far more people write them.
     if close.get(_USUAL) == "is" and close.get("cp1254") == "tr" and not is_lone:
@@ -117,16 +111,11 @@ def _of(data: bytes) -> str:
 
 
 def _sample(data: bytes) -> bytes:
-    """chardet weighs only a file's start, and the evidence may be a few names near its end."""
+    """The lines that are not plain ASCII, since the others would drown a few foreign names."""
     if _is_binary(data) or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data
-    sample = bytearray()
-    for found in _BEYOND_ASCII.finditer(data):
-        lead = re.split(rb"[\r\n\x80-\xff]", data[max(0, found.start() - 100) : found.start()])[-1]
-        sample += lead + found[0] + b"\n"
-        if len(sample) > _SAMPLE_BYTES:
-            break
-    return bytes(sample)
+    found = islice(_BEYOND_ASCII.finditer(data), 1000)
+    return b"".join(data[max(0, m.start() - 100) : m.end()].splitlines()[-1] + b"\n" for m in found)
 
 
 def _is_binary(data: bytes) -> bool:
@@ -136,19 +125,8 @@ def _is_binary(data: bytes) -> bool:
 
 
 def _binary(data: bytes) -> Problem:
-    first = min((at for at in map(data.find, _CONTROLS) if at >= 0), default=None)
-    if first is None:
-        return _refusal(
-            "The file is binary data, or text in an unknown encoding. Save text as UTF-8."
-        )
-    line = data.count(b"\n", 0, first) + 1
-    return _refusal(f"The file holds binary data: byte 0x{data[first]:02X} on line {line}.")
-
-
-def _unknown(name: str) -> Problem:
-    known = ", ".join(ENCODINGS.values())
-    return Problem("invalid", f"There is no encoding {name[:100]!r}. The usual ones are {known}.")
-
-
-def _refusal(detail: str) -> Problem:
+    detail = "The file is binary data, or text in an unknown encoding. Save text as UTF-8."
+    if control := re.search(b"[%b]" % _CONTROLS, data):
+        line = data.count(b"\n", 0, control.start()) + 1
+        detail = f"The file holds binary data: byte 0x{ord(control[0]):02X} on line {line}."
     return Problem("unsupported_content", detail)
