@@ -12,6 +12,7 @@ from transfer.source import invalid
 
 _DELIMITERS = ",;\t|"
 _DECLARATION = re.compile(r'\s*"?sep=([^\n" ])"?[,;\t ]*\n', re.IGNORECASE)
+_MARKDOWN_RULE = re.compile(r"\|[ :|]*+-[- :|]*+\n")
 _HEAD_CHARACTERS = 100_000
 
 # The setting is the whole process's, and its default of 128 KB is less than a long prompt.
@@ -31,13 +32,24 @@ def rows(text: str) -> Iterator[Row] | None:
     if found is None:
         return None
     index, delimiter = readings[found[1]]
+    table = text.split("\n", index)[index]
+    if delimiter == "|" and _MARKDOWN_RULE.match(table, len(lines[index]) + 1):
+        return _markdown_rows(table, index + 1)
     _, *others = lines[index].split(delimiter)
     is_padded = bool(others) and all(name.startswith(" ") for name in others)
-    return _rows(text.split("\n", index)[index], delimiter, index + 1, is_padded=is_padded)
+    return _rows(table, delimiter, index + 1, is_padded=is_padded)
 
 
 def _names(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _markdown_rows(text: str, first: int) -> Iterator[Row]:
+    """A Markdown table pads its cells and has no quoting, only a backslash before a bar."""
+    for number, line in enumerate(io.StringIO(text), first):
+        if number != first + 1:
+            padded = re.split(r"(?<!\\)\|", line)
+            yield number, [cell.strip().replace(r"\|", "|") for cell in padded]
 
 
 def _rows(text: str, delimiter: str, number: int, *, is_padded: bool) -> Iterator[Row]:

@@ -63,14 +63,19 @@ def _moment(spelling: str) -> datetime:
 def _day(spelling: str) -> date:
     bare = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", spelling))
     words = re.sub("[-/.,年月日 ]+", " ", bare).strip()
-    days = _readings(bare, _DAY_FIRST) or _readings(words, _ANY_ORDER)
+    # With hyphens, it may also be ISO's order with a short year.
+    patterns = (*_ANY_ORDER, "%y %m %d") if re.fullmatch(r"\d\d-\d\d-\d\d", bare) else _ANY_ORDER
+    days = _readings(bare, _DAY_FIRST) or _readings(words, patterns)
+    if not days:
+        raise ValueError(spelling)
+    # Python reads 99 as 1999, but as an end it is more often meant as "never".
+    if days[0].year < 2000 and not re.search(r"\d{4}", bare):
+        raise invalid(f"The century of '{shown(spelling)}' is unclear. Write the year in full.")
     if len(days) > 1:
         raise invalid(
             f"'{shown(spelling)}' may be {' or '.join(f'{d.day} {d:%B}' for d in days)}. "
             f"Write {' or '.join(map(str, days))}."
         )
-    if not days:
-        raise ValueError(spelling)
     return days[0]
 
 

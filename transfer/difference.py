@@ -111,6 +111,8 @@ class _Comparison:
         identifier = given.get("identifier", "")
         if identifier and (first := self.named[section].setdefault(identifier, path)) != path:
             reader.refuse("identifier", f"This is a duplicate: {first} has the same identifier.")
+        if self.source.layout and not identifier:
+            self._refuse_unnamed(reader)
         stored = self.stored[section].get(identifier)
         before = records.values_of(section, stored) if stored else {}
         after = records.named(_merged(section, self._kept(section, before), given))
@@ -133,6 +135,12 @@ class _Comparison:
                     f"the file does not set {switch}."
                 )
         return change
+
+    def _refuse_unnamed(self, reader: EntryReader) -> None:
+        """A file without identifiers lacks a name here, so the error must not ask for one."""
+        if "identifier" not in self.source.columns.values():
+            reader.failed.add("identifier")
+            reader.refuse("name", "This is empty, and the identifier is made from it.")
 
     def _kept(self, section: Section, before: Values) -> Values:
         """What stays as it is if the file leaves it out."""

@@ -31,11 +31,11 @@ def add(source: Source, path: str, text: str) -> list[str]:
     body = _edge(header, _EDGES[0]) + _trimmed(body) + _edge(header, _EDGES[1])
     entry = Entry(SNIPPETS, shown(path), Fields())
     keys = [key for key in header if key not in _EDGES]
-    # The text is the body, so `template` or `content` in a header means something else.
+    # Above a body, `template` or `content` in a header means something else than the text.
     targets = {
         keys[index]: target
         for index, target in SNIPPET_TABLE.targets(keys).items()
-        if target in SNIPPETS.fields and (target != "text" or keys[index] == "text")
+        if target in SNIPPETS.fields and (target != "text" or keys[index] == "text" or not body)
     }
     lists.copy_fields(header, targets, entry.values)
     source.columns |= targets
@@ -49,7 +49,7 @@ def add(source: Source, path: str, text: str) -> list[str]:
             entry.values.setdefault("name", normalize("NFC", stem))
     source.entries.append(entry)
     ignored = [key for key in keys if key not in targets]
-    absent = SNIPPETS.fields.keys() - targets.values()
+    absent = SNIPPETS.fields.keys() - targets.values() - ({"text"} if body else set())
     for key in ignored[:100]:
         # Other programs' keys are ignored, but a slip in one of ours would lose its value.
         if meant := get_close_matches(key[:100].lower(), sorted(absent), n=1, cutoff=0.75):

@@ -1,4 +1,4 @@
-"""Conditions and examples in one cell, in a form that an editor can read and type.
+"""Tags, conditions and examples in one cell, in a form that an editor can read and type.
 
 What that form cannot hold exactly is written as JSON, which is read too.
 """
@@ -10,12 +10,26 @@ from typing import Any
 
 from engine import jsontext
 from engine.problems import Problem
+from snippets import tags as tagging
 from transfer import json_reader
 from transfer.source import Fields, invalid, shown
 
 _CONDITION = re.compile(r"\s*([\w.-]+)\s*[=:](.*)")
 _NEXT_CONDITION = re.compile(r"\n|[,;](?=\s*[\w.-]+\s*[=:])")
 _SPEAKER = re.compile(r"^[ \t]*(user|assistant)[ \t]*:", re.IGNORECASE | re.MULTILINE)
+# Python prints a list with single quotes, and so pandas writes it into a cell.
+_PYTHON_LIST = re.compile(r"\[\s*+(?:'[^'\\]*+'\s*+,?\s*+)++\]")
+
+
+def read_tags(cell: str) -> str:
+    """With commas or line breaks between them, or as the list that a program left in the cell."""
+    if _PYTHON_LIST.fullmatch(cell):
+        return tagging.tidy(",".join(cell.split("'")[1::2]))
+    with suppress(Problem):
+        listed = json_reader.parse(cell) if cell.startswith("[") else None
+        if listed is not None and all(isinstance(tag, str) for tag in listed):
+            return tagging.tidy(",".join(listed))
+    return tagging.tidy(cell.replace("\n", ","))
 
 
 def read_conditions(cell: str) -> Any:
@@ -40,6 +54,10 @@ def read_examples(cell: str) -> Any:
             "and then one that begins with 'Assistant:'."
         )
     return [{"user": u, "assistant": a} for u, a in zip(texts[::2], texts[1::2], strict=True)]
+
+
+def tags(csv: str) -> str:
+    return csv if read_tags(csv) == csv else jsontext.as_text(tagging.split(csv))
 
 
 def conditions(when: dict[str, Any]) -> str:

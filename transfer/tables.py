@@ -40,6 +40,8 @@ def source_of(name: str, rows: Iterable[Row]) -> Source:
     table = _Table(name, *next(filled, (0, [])))
     for number, row in filled:
         table.add(number, row)
+    if odd := [e.place() for e in table.source.entries if ";" in e.values.get("tags", "")]:
+        table.source.notes.append(f"Only commas separate tags, but {odd[0]} has a semicolon.")
     return table.source
 
 
@@ -59,6 +61,7 @@ def _cell(name: str, value: Any) -> str | int:
     if isinstance(value, int):
         return value
     write = {
+        Shape.TAGS: notations.tags,
         Shape.OBJECT: jsontext.as_text,
         Shape.VARIABLES: notations.conditions,
         Shape.EXAMPLES: notations.examples,
@@ -163,8 +166,10 @@ class _Table:
         if isinstance(cell, Unreadable):
             raise invalid(cell.cause)
         text = "" if self.is_dump and cell in _DUMP_NULLS else cells.unescaped(cell)
-        if shape in (Shape.TEXT, Shape.TAGS):
+        if shape is Shape.TEXT:
             return text
+        if shape is Shape.TAGS:
+            return notations.read_tags(text.strip())
         if not (text := text.strip()):
             return {"metadata": {}, "sorting": 0}.get(name)
         return flag(text) if name == DELETED else self._parsed(shape, text)

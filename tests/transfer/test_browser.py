@@ -30,8 +30,10 @@ def test_an_edited_sheet_comes_back_on_a_phone_after_the_login_has_expired(page_
 
     expect(page.get_by_text("Conflict.")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.get_by_role("button", name="Preview again").click()
     page.get_by_label("Take the file’s text").check()
     page.get_by_label("Leave out snippet sale").check()
+    page.reload()
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_text("2 updated, 0 unchanged. 1 left out.")).to_be_visible()
     page.reload()

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -45,6 +46,8 @@ FORMS = {
     "blank lines": "\n" + CLEAN.replace("b\n---\n", "b\n--- \n\n") + "\n\n",
     "tags as a list": CLEAN.replace(" a, b", "\n  - a\n  - b"),
     "a note app's keys": CLEAN.replace("name: T", "date: 2027-01-02\ntemplate: post\ntitle: T"),
+    "keys that resemble text": CLEAN.replace("name: T", "next: intro\ntest: true\nname: T"),
+    "the text in the header": f"---\nname: Tone\ntags: a, b\nprompt: {json.dumps(TEXT)}\n---\n",
 }
 
 

@@ -112,7 +112,12 @@ def test_a_date_is_read_as_it_was_meant_or_called_ambiguous(moment, day, time):
     except Problem as problem:
         found = problem.detail
     is_ambiguous = day[:5] in ("%d/%m", "%m/%d") and moment.month != moment.day <= 12
-    assert "may be" in found if is_ambiguous else found == moment.replace(microsecond=0, tzinfo=UTC)
+    if "%y" in day and moment.year < 2000:
+        assert "Write the year in full" in found
+    elif is_ambiguous:
+        assert "may be" in found
+    else:
+        assert found == moment.replace(microsecond=0, tzinfo=UTC)
 
 
 @fuzzing(200)

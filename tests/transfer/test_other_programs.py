@@ -8,7 +8,7 @@ from django.core.management import call_command
 from engine.problems import Problem
 from snippets.models import Snippet
 from tests.library_files import load
-from tests.transfer.support import errors, refusal, snippets, workbook
+from tests.transfer.support import errors, export, refusal, snippets, workbook
 from transfer.naming import identifier_from
 from transfer.reading import read
 
@@ -41,6 +41,33 @@ def test_a_collection_imports_and_a_second_import_changes_nothing(form):
 def test_tags_as_programs_write_them(tags):
     load(json.dumps([ITEM | {"tags": tags}]))
     assert snippets("tags") == {"travel-guide": ("a, b",)}
+
+
+@pytest.mark.parametrize("cell", ["a\nb", '["a", "b"]', "['a', 'b']"])
+def test_tags_as_they_end_up_in_a_cell(cell):
+    load(workbook([["name", "text", "tags"], ["s", "T", cell], ["none", "T", "[]"]]))
+    assert snippets("tags") == {"s": ("a, b",), "none": ("",)}
+
+
+@pytest.mark.parametrize("tags", ["[]", "[draft], b", "['a']", "a\nb"])
+def test_tags_that_only_look_like_a_list_come_back_from_a_table(tags):
+    Snippet.objects.create(identifier="s", tags=tags)
+    assert load(export("csv")).changes == []
+
+
+def test_semicolons_between_tags_are_pointed_out():
+    notes = read("t", b"identifier,tags\ns,a; b").notes
+    assert notes == ["Only commas separate tags, but row 2 (s) has a semicolon."]
+
+
+def test_a_markdown_table_gives_its_rows_without_the_rule_and_the_padding():
+    load('Ours:\n\n| Name | Prompt   |\n|:-----|------|\n| Poet | "A" \\| b  |\n')
+    assert snippets("name", "text") == {"poet": ("Poet", '"A" | b')}
+
+
+def test_a_row_without_a_name_is_asked_for_that():
+    detail = "This is empty, and the identifier is made from it."
+    assert errors("act,prompt\nPoet,Rhyme.\n,Sing.") == [("row 3, name", detail)]
 
 
 def test_other_names_count_only_where_ours_are_absent():

@@ -210,6 +210,8 @@ def test_dates_as_people_and_spreadsheets_spell_them(settings, cell, utc):
     ("column", "cell", "cause"),
     [
         ("ends_at", "01/02/2027", "may be 2 January or 1 February. Write 2027-01-02 or 2027-02-01"),
+        ("ends_at", "27-01-31", "Write 2027-01-31 or 2031-01-27"),
+        ("ends_at", "31.12.99", "Write the year in full"),
         ("ends_at", "2027-03-28 02:30", "In Europe/Berlin, the clocks change"),
         ("ends_at", "2027-10-31 02:30", "2027-10-31T02:30:00+02:00 or 2027-10-31T02:30:00+01:00"),
         *[
