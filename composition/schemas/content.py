@@ -1,7 +1,7 @@
 """Content as OpenAI's chat API writes it: a string, or a list of parts."""
 
 from base64 import b64encode
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeGuard
 
 from pydantic import ConfigDict, Field
 
@@ -102,7 +102,11 @@ def result_content(value: Any, pointer: str) -> tuple[Content, bool, blocks.Read
         # MCP asks that the text say the same as the structured content, where there is any text.
         structured = value.get("structuredContent", value.get("structured_content"))
         has_text = any(isinstance(piece, str) for piece in read.pieces)
-        more = () if structured is None or has_text else (jsontext.as_text(structured),)
+        more = [] if structured is None or has_text else [jsontext.as_text(structured)]
+        if others := {
+            k: v for k, v in value.items() if k not in _MCP_RESULT_KEYS and v is not None
+        }:
+            more.append(jsontext.as_text(others))
         return (*read.pieces, *more) or "", failed, read
     listed = [value] if blocks.is_binary(value) else value
     if listed and _are_blocks(listed):
@@ -111,7 +115,7 @@ def result_content(value: Any, pointer: str) -> tuple[Content, bool, blocks.Read
     return jsontext.as_text(value), False, None
 
 
-def _are_blocks(value: Any) -> bool:
+def _are_blocks(value: Any) -> TypeGuard[list[Any]]:
     """Base64 must never become text, so one file among other values is enough."""
     if not isinstance(value, list) or len(value) > limits.CONTENT_PARTS:
         return False
@@ -119,11 +123,12 @@ def _are_blocks(value: Any) -> bool:
 
 
 def _is_whole_result(value: Any) -> bool:
-    if not (isinstance(value, dict) and "content" in value and value.keys() <= _MCP_RESULT_KEYS):
+    if not (isinstance(value, dict) and value.get("type", "tool_result") == "tool_result"):
         return False
-    content = value["content"]
-    if value.get("type", "tool_result") != "tool_result":
-        return False
+    content = value.get("content")
+    if not value.keys() <= _MCP_RESULT_KEYS:
+        # MCP allows more keys, but a tool's own data has them too. So it takes a surer sign.
+        return _are_blocks(content) and ("isError" in value or any(map(blocks.is_binary, content)))
     if not isinstance(content, list):
         return isinstance(content, str) and "type" in value
     return _are_blocks(content) and bool(content or value.keys() - {"content", "meta"})

@@ -11,8 +11,8 @@ from engine import jsontext
 from engine.choices import Tool
 from engine.formats.names import FormatName
 from engine.problems import Problem, pointer_to
-from engine.schema_keywords import mended, types_of
-from engine.schema_references import References
+from engine.schemas.keywords import mended, types_of
+from engine.schemas.references import References
 
 NAME_LENGTH = 512
 

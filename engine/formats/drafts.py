@@ -58,7 +58,8 @@ def draft(format: str, parts: Sequence[Part], options: Options) -> Draft:
         base.refuse(format, fault)
     settings, refused = negotiate(format, options.rules, options.settings, with_tools=bool(tools))
     notices += refused
-    names = ToolNames(tools)
+    renames = options.adapts and quirks.tool_dialect.renames_parameters
+    names = ToolNames(tools, maps_parameters=renames)
     choice = _choice(quirks, options, settings, tools, notices)
     structure = Structure(format, quirks, options)
     output = structure.output(bool(tools), choice)

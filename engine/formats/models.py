@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engine import schema_dialects as dialects
+from engine.schemas import dialects
 
 Table = tuple[tuple[str, dict[str, Any]], ...]
 
@@ -152,5 +152,6 @@ MISTRAL_MODELS: Table = (
     ),
     (r"^(mistral-(small|medium|large)|magistral-\w+|devstral-\w+)-2[45]\d\d$", {"efforts": ""}),
 )
+ROUTED: Table = ((r"claude", {"tool_dialect": dialects.ANTHROPIC}),)
 # Only Ollama's names have a tag after a colon, apart from Bedrock's versions and routers' variants.
-OLLAMA: Table = ((r"^[^/]+(?<!-v\d):[^/:]+$", {"carries": "image", "seed_key": "seed"}),)
+OLLAMA: Table = ((r"^[^/:]+(?<!-v\d):[^/:]+$", {"carries": "image", "seed_key": "seed"}),)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, cast
 
-from engine import schema_dialects as dialects
 from engine.formats import models
 from engine.model_settings import Settings
 from engine.parts import Notice
-from engine.schema_dialects import Dialect
+from engine.schemas import dialects
+from engine.schemas.dialects import Dialect
 
 _MANY = 2**31
 
@@ -76,7 +76,7 @@ _FORMATS: dict[str, tuple[Quirks, tuple[models.Table, ...]]] = {
     ),
     "openai-compatible": (
         Quirks(carries="image gif image_url"),
-        (models.COMPATIBLE, models.MISTRAL_MODELS, models.UNFORCED, models.OLLAMA),
+        (models.COMPATIBLE, models.MISTRAL_MODELS, models.ROUTED, models.UNFORCED, models.OLLAMA),
     ),
     "openai-responses": (
         replace(_ON_OPENAI, stops=0, seeds=range(0), carries=f"{Quirks.carries} pdf_url file_id"),
@@ -89,6 +89,7 @@ _FORMATS: dict[str, tuple[Quirks, tuple[models.Table, ...]]] = {
             seeds=range(0),
             caches_long=True,
             forces_tools="without_budget",
+            tool_dialect=dialects.ANTHROPIC,
             output_dialect=dialects.ANTHROPIC_STRICT,
             strict_dialect=dialects.ANTHROPIC_STRICT,
             strict_limits=(20, 24, 16),

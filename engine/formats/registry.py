@@ -29,6 +29,11 @@ FORMATS: dict[str, Format] = {
 CallId = Callable[[str], str]
 
 
+def names_in_replies(format: str, tools: Sequence[Tool]) -> ToolNames:
+    """Parameters are renamed only for Claude, which two formats can reach."""
+    return ToolNames(tools, maps_parameters=format in ("anthropic", "openai-compatible"))
+
+
 def read_reply(
     format: str, response: Json, tools: Sequence[Tool] = (), call_id: CallId = str
 ) -> Reply:
@@ -45,8 +50,8 @@ def read_reply(
         node.refuse(f"A reply may hold at most {limits.TOOL_CALLS} tool calls.")
     if not reply.calls:
         return reply
-    names = ToolNames(tools)
-    calls = (replace(c, id=call_id(c.id), name=names.declared(c.name)) for c in reply.calls)
+    names = names_in_replies(format, tools)
+    calls = (replace(names.declared_call(c), id=call_id(c.id)) for c in reply.calls)
     return replace(reply, calls=tuple(calls))
 
 

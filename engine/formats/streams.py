@@ -9,9 +9,8 @@ from engine.choices import Tool
 from engine.formats.deltas import Arguments, CallStart, Delta, Words
 from engine.formats.quirks import quirks_of
 from engine.formats.reading import Json, Node, error_in
-from engine.formats.registry import FORMATS, CallId, read_reply
-from engine.formats.tool_names import ToolNames
-from engine.parts import Reply
+from engine.formats.registry import FORMATS, CallId, names_in_replies, read_reply
+from engine.parts import Call, Reply
 from engine.problems import Problem
 
 DONE = "[DONE]"  # what Chat Completions sends last, in place of JSON
@@ -36,11 +35,13 @@ class StreamReader:
         self.has_content = False
         self._format = FORMATS[format]
         self._stream = self._format.stream()
-        self._tools, self._names, self._call_id = tools, ToolNames(tools), call_id
+        self._tools, self._names, self._call_id = tools, names_in_replies(format, tools), call_id
         self._events = 0
         self._text: list[str] = []
         self._ids: list[str] = []
         self._arguments: list[list[str]] = []
+        # Arguments whose keys are mapped back wait until they are whole, with their tool's name.
+        self._held: dict[int, tuple[str, list[str]]] = {}
 
     @property
     def is_complete(self) -> bool:
@@ -116,17 +117,34 @@ class StreamReader:
                 case Arguments(number, text):
                     if not text:
                         continue
+                    if number in self._held:
+                        self._held[number][1].append(text)
+                        continue
                     self._arguments[number].append(text)
                 case CallStart(number, id, name):
                     if number >= limits.TOOL_CALLS:
                         event.refuse(f"A reply may hold at most {limits.TOOL_CALLS} tool calls.")
+                    passed += self._released(number - 1)
                     self._arguments.append([])
                     delta = CallStart(number, self._id(number, id), self._names.declared(name))
+                    if self._names.parameters(delta.name):
+                        self._held[number] = name, []
                 case _:
                     assert_never(delta)
             self.has_content = True
             passed.append(delta)
         return passed
+
+    def _released(self, number: int) -> list[Delta]:
+        """Clients take a call as finished once the next one starts. The last is left to `rest`."""
+        if number not in self._held:
+            return []
+        name, pieces = self._held[number]
+        call = self._names.declared_call(Call("", name, "".join(pieces)))
+        if not pieces or call.parsed is None:
+            return []
+        self._arguments[number].append(call.arguments)
+        return [Arguments(number, call.arguments)]
 
 
 def read_events(format: str, events: Sequence[Any], tools: Sequence[Tool] = ()) -> Reply:

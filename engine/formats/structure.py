@@ -12,9 +12,10 @@ from engine.formats.base import FREE_CHOICES, Json, Options
 from engine.formats.quirks import Quirks, quirks_of
 from engine.parts import Notice
 from engine.problems import Problem
-from engine.schema_dialects import OPENAI_STRICT, PLAIN, Dialect
-from engine.schema_references import all_schemas, subschemas
-from engine.schemas import CACHED_BYTES, Adapted, Inexpressible, adapted
+from engine.schemas.adapting import CACHED_BYTES, Adapted, adapted
+from engine.schemas.dialects import OPENAI_STRICT, PLAIN, Dialect
+from engine.schemas.merging import Inexpressible
+from engine.schemas.references import all_schemas, subschemas
 from engine.sentinels import escape
 
 # What the system text says where the provider cannot be told. docs/formats.md quotes it.
@@ -149,7 +150,7 @@ class Structure:
 def _needs_nothing(declaration: str, dialect: Dialect) -> bool:
     """Most tools go out as they came, and the same ones come with every request."""
     _, _, parameters, _ = json.loads(declaration)
-    return _as_parameters(parameters, dialect) == (parameters, (), ())
+    return _as_parameters(parameters, dialect) == (parameters, (), (), {})
 
 
 def _as_parameters(schema: Json, dialect: Dialect) -> Adapted:

@@ -1,41 +1,60 @@
-"""Tools may have any name. One that some provider refuses is mapped, and mapped back."""
+"""Tools and their parameters may have any name. A refused one is mapped, and mapped back."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from engine import jsontext
 from engine.choices import Tool
-
-# What every provider takes, so that a name is the same whichever format a turn uses.
-_LEGAL = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_ILLEGAL_CHARACTER = re.compile(r"[^A-Za-z0-9_-]")
+from engine.parts import Call
+from engine.problems import Problem
+from engine.schemas import dialects
+from engine.schemas.adapting import adapted
+from engine.schemas.merging import Inexpressible
+from engine.schemas.names import ILLEGAL_CHARACTER, LEGAL_TOOL, substitutes
 
 
 class ToolNames:
-    def __init__(self, tools: Sequence[Tool]) -> None:
-        names = {tool.name for tool in tools if tool.native is None}
-        self._sent = {name: name for name in filter(_LEGAL.fullmatch, names)}
-        self._declared: dict[str, str] = {}
-        self.maps_any = len(self._sent) < len(names)
-        for name in sorted(names - self._sent.keys()) if self.maps_any else ():
-            legal = _legal(name)
-            while legal in self._sent or legal in self._declared:
-                legal = _legal(legal)
-            self._sent[name], self._declared[legal] = legal, name
+    def __init__(self, tools: Sequence[Tool], *, maps_parameters: bool = True) -> None:
+        functions = {tool.name: tool for tool in tools if tool.native is None}
+        self._sent = substitutes(functions, LEGAL_TOOL) if functions else {}
+        self._declared = {sent: name for name, sent in self._sent.items()}
+        self._functions = functions if maps_parameters else {}
+        self._parameters: dict[str, Mapping[str, str]] = {}
+        self.maps_any = bool(self._sent)
 
     def sent(self, name: str) -> str:
         """Also for a call to no declared tool, whose name a model may have invented."""
         if name in self._sent:
             return self._sent[name]
-        return name if _LEGAL.fullmatch(name) else ("_" + _ILLEGAL_CHARACTER.sub("_", name))[:64]
+        return name if LEGAL_TOOL.fullmatch(name) else ("_" + ILLEGAL_CHARACTER.sub("_", name))[:64]
 
     def declared(self, name: str) -> str:
         return self._declared.get(name, name)
 
+    def parameters(self, name: str) -> Mapping[str, str]:
+        """The names that Claude is sent for this tool's parameters, where they differ."""
+        if name not in self._parameters:
+            self._parameters[name] = {}
+            if tool := self._functions.get(name):
+                # A turn that was stored before schemas were adapted may hold any schema.
+                with suppress(Inexpressible, Problem):
+                    found = adapted(tool.parameters, dialects.ANTHROPIC, is_tool=True)
+                    self._parameters[name] = found.renamed
+        return self._parameters[name]
 
-def _legal(name: str) -> str:
-    """The hash keeps `a.b` and `a/b` apart, whichever other tools come and go."""
-    readable = _ILLEGAL_CHARACTER.sub("_", name)
-    if readable[0] in "-0123456789":
-        readable = "_" + readable
-    return f"{readable[:57]}_{jsontext.digest(name.encode())[:6]}"
+    def with_sent_arguments(self, call: Call) -> Call:
+        return _with_keys(call, self.parameters(call.name))
+
+    def declared_call(self, call: Call) -> Call:
+        """A call that a model made, with the names that its tool declares."""
+        name = self.declared(call.name)
+        keys = {sent: declared for declared, sent in self.parameters(name).items()}
+        return _with_keys(replace(call, name=name), keys)
+
+
+def _with_keys(call: Call, keys: Mapping[str, str]) -> Call:
+    if not (keys and call.parsed and call.parsed.keys() & keys.keys()):
+        return call
+    arguments = {keys.get(key, key): value for key, value in call.parsed.items()}
+    return replace(call, arguments=jsontext.as_text(arguments))

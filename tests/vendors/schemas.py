@@ -1,5 +1,7 @@
 """What the providers demand of the schemas in a request."""
 
+import re
+
 from jsonschema_rs import meta
 
 INNER = ("items", "additionalProperties", "not", "anyOf", "oneOf", "allOf", "prefixItems")
@@ -55,6 +57,9 @@ def faults_of(format, schema, is_tool, is_strict):
             yield "the root is no object"
         if schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not", "$ref"}:
             yield "a union or a reference at the root"
+    names = schema.get("properties", ()) if is_tool and format == "anthropic" else ()
+    if not all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in names):
+        yield "an illegal name of a parameter"
     for node in nodes(schema):
         types = node.get("type", ())
         if is_openai and "object" in types and "properties" not in node:

@@ -150,7 +150,8 @@ def _follows_thinking(wire: Wire) -> bool:
 
 def _call(wire: Wire, call: Call) -> Json:
     id, name = base.call_id(call, _LEGAL_ID), wire.names.sent(call.name)
-    return {"type": "tool_use", "id": id, "name": name, "input": call.parsed or {}}
+    arguments = wire.names.with_sent_arguments(call).parsed
+    return {"type": "tool_use", "id": id, "name": name, "input": arguments or {}}
 
 
 def _result(result: Result) -> Json:

@@ -148,7 +148,7 @@ class _Writer:
     def with_calls(self, message: Json, reply: Reply, is_own: bool) -> Json:
         self.ids = {call.id: self.call_id(call, is_own) for call in reply.calls}
         names = [self.wire.names.sent(call.name) for call in reply.calls]
-        pairs = list(zip(reply.calls, names, strict=True))
+        pairs = list(zip(map(self.wire.names.with_sent_arguments, reply.calls), names, strict=True))
         if not self.quirks.has_tool_role:
             calls = (jsontext.as_text({"name": n, "arguments": c.parsed or {}}) for c, n in pairs)
             return {"content": join([self.last_text, *calls])}

@@ -3,9 +3,14 @@
 import json
 
 import pytest
+from jsonschema_rs import Draft202012Validator
 from mcp import types as mcp
 
+from engine.choices import Tool
+from engine.formats.deltas import Arguments, CallStart
+from engine.formats.streams import StreamReader
 from tests.chats import compose, refused
+from tests.vendors import schemas
 from tests.vendors.chats import (
     FORMATS,
     SCHEMA,
@@ -18,7 +23,7 @@ from tests.vendors.chats import (
     target,
     text,
 )
-from tests.vendors.replies import Call, reply_to
+from tests.vendors.replies import Call, Thought, reply_to
 from tests.vendors.streaming import events_of
 
 PICTURE = image()
@@ -68,6 +73,62 @@ def test_names_that_differ_stay_apart_whichever_others_are_declared(service):
     assert all(len(name) <= 64 and name.isascii() and name.isidentifier() for name in together)
     assert sent(names[:1]) + sent(names[1:]) == together
     assert len(set(sent(["a.b", together[0]]))) == 2
+
+
+ARGUMENTS = {"$top": 1, "filter[id]": 2, "名前": 3, "x" * 65: 4, "a.b": 5}
+ODD = {
+    "type": "object",
+    "properties": {name: {"type": "integer"} for name in ARGUMENTS}
+    | {"filter[id]": {"$ref": "#/properties/$top"}},
+    "required": ["$top"],
+}
+
+
+def as_sent(turn):
+    """The arguments under the names that the model was given."""
+    [(schema, _, _)] = schemas.sent(turn["format"], accepted(turn))
+    return dict(zip(schema["properties"], ARGUMENTS.values(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("format", "model", "strict"),
+    [
+        ("anthropic", "claude-sonnet-5", False),
+        ("anthropic", "claude-sonnet-5", True),
+        ("openai-compatible", "anthropic/claude-sonnet-5", False),
+    ],
+)
+def test_parameters_that_claude_refuses_are_mapped_and_mapped_back(service, format, model, strict):
+    tools = [{"name": "find", "parameters": ODD, "strict": strict}]
+    turn = start(service, format, model=model).ask("U1", tools=tools)
+    sent = as_sent(turn)
+    assert (sent.keys() & ARGUMENTS.keys(), turn.warnings) == ({"a.b"}, [])
+    Draft202012Validator(schemas.sent(format, turn["request"])[0][0]).validate(sent)
+
+    turn = answer(turn, Thought("Hm."), Call(arguments=sent, id="a"))
+    assert turn["tool_calls"][0]["arguments"] == ARGUMENTS
+
+    turn = turn.results(a="42")
+    replayed = json.dumps(accepted(turn)["messages"])
+    assert ([name in replayed for name in sent], turn.warnings) == ([True] * 5, [])
+    elsewhere = turn.retry(**target("gemini"))
+    assert as_sent(elsewhere) == ARGUMENTS
+    assert elsewhere["request"]["contents"][1]["parts"][0]["functionCall"]["args"] == ARGUMENTS
+
+
+def test_streamed_arguments_are_mapped_back_before_the_next_call_starts(service):
+    turn = start(service, "anthropic").ask("U1", tools=[{"name": "find", "parameters": ODD}])
+    calls = [Call(arguments=as_sent(turn), id=id) for id in "ab"]
+    events = events_of("anthropic", reply_to("anthropic", turn["request"], *calls))
+    reader = StreamReader("anthropic", [Tool("find", "", ODD)])
+
+    deltas = [delta for event in events for delta in reader.feed(event)] + reader.rest()
+
+    whole = json.dumps(ARGUMENTS, separators=(",", ":"), ensure_ascii=False)
+    assert deltas == [
+        *(CallStart(0, "a", "find"), Arguments(0, whole)),
+        *(CallStart(1, "b", "find"), Arguments(1, whole)),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +196,16 @@ def compact(value):
         (
             [text("Heard."), {"type": "audio", "data": "AAAA", "mimeType": "audio/wav"}],
             {"content": "Heard.\n\n(Left out here: audio.)"},
+            ["content_omitted"],
+        ),
+        (
+            {"content": [text("No.")], "isError": True, "ms": 5, "data": None},
+            {"content": 'No.\n\n{"ms":5}', "is_error": True},
+            [],
+        ),
+        (
+            {"content": [{"type": "audio", "data": "AAAA", "mimeType": "audio/wav"}], "ms": 5},
+            {"content": '(Left out here: audio.)\n\n{"ms":5}'},
             ["content_omitted"],
         ),
         (HITS, {"content": compact(HITS)}, []),

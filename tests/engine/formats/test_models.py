@@ -111,3 +111,11 @@ def test_ollama_gets_neither_a_gif_nor_a_url(service, part):
     with refused("unsupported_content"):
         compose(service, "main", [text("U1"), part])
     assert accepted(compose(service, "main", [part], model="google/gemma-3-27b-it:free"))
+
+
+def test_a_fine_tuned_mistral_is_not_taken_for_one_of_ollamas(service):
+    configure("openai-compatible", model="ft:open-mistral-nemo:587a6b29:20260514:7e773925")
+
+    request = compose(service, "main", "U1", settings={"seed": 7})["request"]
+
+    assert (request.get("random_seed"), "seed" in request) == (7, False)

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from composition.schemas.fields import ComposeBody
 from composition.schemas.messages import read_messages
-from engine import schema_dialects as dialects
 from engine.formats.base import Options
 from engine.formats.deltas import Arguments, CallStart, Words
 from engine.formats.registry import FORMATS as WRITERS
@@ -20,7 +19,9 @@ from engine.formats.registry import read_reply
 from engine.formats.streams import StreamReader, read_events
 from engine.parts import Call, Result, UserText
 from engine.problems import Problem
-from engine.schemas import Inexpressible, adapted
+from engine.schemas import dialects
+from engine.schemas.adapting import adapted
+from engine.schemas.merging import Inexpressible
 from foundation.schemas import validated
 from tests import strategies
 from tests.strategies import damaged, either, examples
@@ -79,7 +80,7 @@ def test_a_damaged_chat_is_read_or_pointed_at(messages):
 DIALECTS = [
     ("openai-chat", dialects.OPENAI),
     ("openai-chat", dialects.OPENAI_STRICT),
-    ("anthropic", dialects.PLAIN),
+    ("anthropic", dialects.ANTHROPIC),
     ("anthropic", dialects.ANTHROPIC_STRICT),
     ("gemini", dialects.GEMINI),
     ("gemini", dialects.GEMINI_OUTPUT),

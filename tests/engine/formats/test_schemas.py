@@ -5,10 +5,12 @@ import json
 from copy import deepcopy
 from datetime import date
 from enum import Enum
+from itertools import product
 from typing import Annotated, Any, Literal
 
 import pytest
-from jsonschema_rs import Draft202012Validator
+from jsonschema.validators import SPECIFICATIONS
+from jsonschema_rs import Draft202012Validator, meta
 from pydantic import BaseModel, Field, RootModel
 
 from engine.choices import Output, Tool
@@ -16,6 +18,8 @@ from engine.formats.base import Options
 from engine.formats.registry import FORMATS as WRITERS
 from engine.formats.structure import FITTING_JSON, schema_fault
 from engine.parts import UserText
+from engine.schemas.adapting import adapted
+from engine.schemas.dialects import PLAIN
 from tests.chats import compose, refused
 from tests.vendors import schemas
 from tests.vendors.chats import FORMATS, MODELS, SCHEMA, TOOLS, configure, target
@@ -210,6 +214,9 @@ def test_a_union_at_a_tools_root_becomes_one_object_that_describes_it():
             {"$ref": "https://a.example/s"},
             {"description": '{"$ref":"https://a.example/s"}'},
         ),
+        ("anthropic", {"$id": "#/properties/to", "type": "null"}, {"type": "null"}),
+        ("anthropic", {"$id": "#to"}, {"$anchor": "to"}),
+        ("anthropic", {"maxLength": -1}, {"description": '{"maxLength":-1}'}),
         ("gemini", {"const": "a"}, {"type": "string", "enum": ["a"]}),
         ("gemini", {"$ref": "#/properties/from"}, {"$ref": "#/$defs/from"}),
     ],
@@ -220,6 +227,40 @@ def test_what_a_provider_would_refuse_in_a_property_is_mended(format, given, sen
     body, _ = written(format, tools=[Tool("find", "", schema)])
 
     assert schemas.sent(format, body)[0][0]["properties"]["to"] == sent
+
+
+def test_no_value_of_any_keyword_makes_a_schema_invalid():
+    drafts = (SPECIFICATIONS.contents(uri) for uri in SPECIFICATIONS if "2020-12" in uri)
+    keywords = {keyword for draft in drafts for keyword in draft["properties"]}
+    values = ["<a>#b", -1, 0, 1.5, True, None, [], ["a", "a"], {"a": [1]}, {"a": {"type": "str"}}]
+    for keyword, value in product(keywords, values):
+        schema = {"anyOf": [{"type": "string"}, {"type": "object", keyword: value}]}
+        sent = adapted(schema, PLAIN, is_tool=False).schema
+        assert meta.is_valid(sent), (keyword, value)
+
+
+class Sum(BaseModel):
+    sign: str
+    left: "Sum | int"
+    right: "Sum | int"
+    next: "Sum | None"
+    others: list["Sum"]
+
+
+class Formula(BaseModel):
+    body: Sum
+
+
+def test_gemini_gets_no_loop_of_required_properties():
+    schema = Formula.model_json_schema()
+
+    body, codes = written("gemini", tools=[Tool("find", "", schema)], schema=schema)
+
+    required = [
+        (sent["required"], sent["$defs"]["Sum"]["required"])
+        for sent, _, _ in schemas.sent("gemini", body)
+    ]
+    assert (required, codes) == ([(["body"], ["sign", "next", "others"])] * 2, {"schema_adapted"})
 
 
 def test_openapis_nullable_becomes_a_union_where_the_schema_is_enforced():

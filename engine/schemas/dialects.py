@@ -1,13 +1,11 @@
 """What each provider can say in JSON Schema."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from engine.schema_keywords import CONSTRAINTS
-
-Rule = Callable[[Any], bool]
+from engine.schemas.keywords import CONSTRAINTS, Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +16,10 @@ class Dialect:
     is_closed: bool = False
     requires_all: bool = False
     recursion: int | None = None  # how often a schema may hold itself; None is without end
+    has_required_loops: bool = True  # recursion through nothing but required properties
     needs_object_root: bool = False  # as the arguments of every tool do
     needs_members: bool = False  # an object needs `properties`, and an array `items`
+    renames_parameters: bool = False  # it refuses some names at the top of a tool's schema
     inlines: bool = False  # the model never sees `$defs`
     # A reference that has to be moved to `$defs`: by default one into a tuple, which is respelled.
     unsafe_pointer: re.Pattern[str] = re.compile(r"/items/\d|/additionalItems")
@@ -68,7 +68,9 @@ OPENAI_STRICT = Dialect(
         "pattern": lambda pattern: not _LOOKS_AROUND.search(pattern),
     },
 )
+ANTHROPIC = Dialect(renames_parameters=True)
 ANTHROPIC_STRICT = Dialect(
+    renames_parameters=True,
     is_closed=True,
     recursion=5,
     beside_reference=frozenset({"description"}),
@@ -78,6 +80,7 @@ ANTHROPIC_STRICT = Dialect(
 GEMINI = Dialect(
     unsafe_pointer=re.compile(r"^(?!#$|#/\$defs/[^/]+$)"),
     has_const=False,
+    has_required_loops=False,
     beside_reference=frozenset({"description", "default"}),
     refused=_EXCLUSIVE | {"$schema", "discriminator"},
 )

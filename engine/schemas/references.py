@@ -6,8 +6,7 @@ from urllib.parse import unquote
 
 from engine.lazy import cached_property
 from engine.problems import Problem
-
-Json = dict[str, Any]
+from engine.schemas.keywords import Json, mended
 
 # Limits on a schema once every reference is replaced by its target. docs/limits.md states them.
 SUBSCHEMAS = 100_000
@@ -19,10 +18,12 @@ APPLICATORS = frozenset(
     {
         *("items", "prefixItems", "additionalItems", "contains", "unevaluatedItems"),
         *("additionalProperties", "propertyNames", "unevaluatedProperties"),
-        *("anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
+        *("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "contentSchema"),
     }
 )
-NAMED = frozenset({"properties", "patternProperties", "dependentSchemas", *DEFINITIONS})
+NAMED = frozenset(
+    {"properties", "patternProperties", "dependentSchemas", "dependencies", *DEFINITIONS}
+)
 
 
 def subschemas(node: Json, *, definitions: bool = False) -> Iterator[Json]:
@@ -49,6 +50,7 @@ class References:
         self.root = root
         self._measures: dict[int, tuple[int, int] | None] = {}  # None while it is being measured
         self._recursive: set[int] = set()
+        self._reachable: list[Json] = []
 
     def target(self, reference: Any) -> Json | bool | None:
         """None if it leads nowhere, or out of the schema. Nothing is ever fetched."""
@@ -68,10 +70,10 @@ class References:
     @cached_property
     def _identified(self) -> dict[str, Json]:
         return {
-            prefix + node[key]: node
+            prefix + name: node
             for node in all_schemas(self.root, definitions=True)
             for key, prefix in (("$id", ""), ("$anchor", "#"))
-            if isinstance(node.get(key), str)
+            if (name := mended(node)[0].get(key)) is not None
         }
 
     def check(self, pointer: str) -> None:
@@ -81,10 +83,19 @@ class References:
         except Problem as problem:
             raise Problem.at(pointer, problem.detail) from None
 
-    def is_recursive(self, node: Json) -> bool:
+    def is_recursive(self, node: Json | bool | None) -> bool:
         """Whether a cycle of references returns here. Each cycle has at least one such schema."""
         self._survey(self.root, 0)
         return id(node) in self._recursive
+
+    def has_recursion(self) -> bool:
+        self._survey(self.root, 0)
+        return bool(self._recursive)
+
+    def reachable(self) -> list[Json]:
+        """The root, and once each all that it holds or refers to."""
+        self._survey(self.root, 0)
+        return self._reachable
 
     def _survey(self, node: Json, above: int) -> tuple[int, int]:
         """The size and the depth, when each cycle is followed once."""
@@ -93,6 +104,7 @@ class References:
                 self._recursive.add(id(node))
             return measure or (1, 1)
         self._measures[id(node)] = None
+        self._reachable.append(node)
         size = depth = 1
         target = self.target(node.get("$ref"))
         for inner in (*subschemas(node), *([target] if isinstance(target, dict) else [])):

@@ -1,11 +1,13 @@
 """Single JSON Schema objects: mending older spellings, and making one object of several."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from engine import jsontext
 
 Json = dict[str, Any]
+Rule = Callable[[Any], bool]
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 _OTHER_TYPE_NAMES = {
@@ -14,25 +16,65 @@ _OTHER_TYPE_NAMES = {
 }
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-_KINDS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys((*_LOWER_BOUNDS, *_UPPER_BOUNDS, "multipleOf"), (int, float)),
-    **dict.fromkeys(("description", "title", "format", "pattern", "$ref"), (str,)),
-    **dict.fromkeys(("properties", "patternProperties", "$defs", "definitions"), (dict,)),
-    **dict.fromkeys(("required", "enum", "anyOf", "oneOf", "allOf", "prefixItems"), (list,)),
-    **dict.fromkeys(("additionalProperties", "not", "propertyNames", "contains"), (dict, bool)),
-    "items": (dict, bool, list),
-    "type": (str, list),
-    "examples": (list,),
-    "uniqueItems": (bool,),
+_ANCHOR = re.compile(r"[A-Za-z_][-A-Za-z0-9._]*")
+
+
+def _of(*kinds: type) -> Rule:
+    return lambda value: type(value) in kinds
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) in (int, float) and value >= 0 and value % 1 == 0
+
+
+def _is_anchor(value: Any) -> bool:
+    return isinstance(value, str) and bool(_ANCHOR.fullmatch(value))
+
+
+def _are_names(value: Any) -> bool:
+    is_texts = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    return is_texts and len(set(value)) == len(value)
+
+
+def _maps_to(rule: Rule) -> Rule:
+    return lambda value: isinstance(value, dict) and all(map(rule, value.values()))
+
+
+# The values that the 2020 draft allows. These keywords decide what is valid.
+_CONSTRAINING: dict[str, Rule] = {
+    **dict.fromkeys(("minimum", "maximum"), _of(int, float)),
+    **dict.fromkeys(("exclusiveMinimum", "exclusiveMaximum"), _of(int, float)),
+    **dict.fromkeys(("minLength", "maxLength", "minItems", "maxItems"), _is_count),
+    **dict.fromkeys(("minProperties", "maxProperties", "minContains", "maxContains"), _is_count),
+    **dict.fromkeys(("format", "pattern", "$ref"), _of(str)),
+    **dict.fromkeys(("properties", "patternProperties", "dependentSchemas"), _of(dict)),
+    **dict.fromkeys(("required", "enum", "anyOf", "oneOf", "allOf", "prefixItems"), _of(list)),
+    **dict.fromkeys(("additionalProperties", "propertyNames", "contains"), _of(dict, bool)),
+    **dict.fromkeys(("not", "if", "then", "else"), _of(dict, bool)),
+    **dict.fromkeys(("unevaluatedProperties", "unevaluatedItems"), _of(dict, bool)),
+    "items": _of(dict, bool, list),
+    "type": _of(str, list),
+    "uniqueItems": _of(bool),
+    "multipleOf": lambda value: type(value) in (int, float) and value > 0,
+    "dependentRequired": _maps_to(_are_names),
+    "dependencies": _maps_to(lambda value: isinstance(value, dict | bool) or _are_names(value)),
 }
-# The keywords that decide which values are valid. All others only inform.
-CONSTRAINTS = frozenset(
-    {
-        *_KINDS.keys() - {"description", "title", "examples", "$defs", "definitions"},
-        *("const", "if", "then", "else", "minContains", "maxContains", "dependencies"),
-        *("dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"),
-    }
-)
+CONSTRAINTS = frozenset({*_CONSTRAINING, "const"})
+# All others only inform.
+_RULES: dict[str, Rule] = {
+    **_CONSTRAINING,
+    **dict.fromkeys(("description", "title", "contentEncoding", "contentMediaType"), _of(str)),
+    **dict.fromkeys(("$schema", "$comment", "$dynamicRef", "$recursiveRef"), _of(str)),
+    **dict.fromkeys(("$anchor", "$dynamicAnchor", "$recursiveAnchor"), _is_anchor),
+    **dict.fromkeys(("$defs", "definitions"), _of(dict)),
+    **dict.fromkeys(("deprecated", "readOnly", "writeOnly"), _of(bool)),
+    "$id": lambda value: isinstance(value, str) and "#" not in value[:-1],
+    "$vocabulary": _maps_to(_of(bool)),
+    "contentSchema": _of(dict, bool),
+    "examples": _of(list),
+}
+# These say nothing to a model, so they are not worth a description.
+SILENT = frozenset({"$schema", "$id", "$anchor", "$comment", "discriminator", "nullable"})
 
 
 def mended(node: Json) -> tuple[Json, Json]:
@@ -40,7 +82,7 @@ def mended(node: Json) -> tuple[Json, Json]:
     sound: Json = {}
     malformed: Json = {}
     for key, value in node.items():
-        if key not in _KINDS or type(value) in _KINDS[key]:
+        if key not in _RULES or _RULES[key](value):
             sound[key] = value
         elif key == "properties" and value == []:
             sound[key] = {}  # PHP writes an empty object so.
@@ -50,6 +92,8 @@ def mended(node: Json) -> tuple[Json, Json]:
         if malformed.get(exclusive) is True and bound in sound:
             sound[exclusive] = sound.pop(bound)
             del malformed[exclusive]
+    if isinstance(id := malformed.get("$id"), str) and id[0] == "#" and _is_anchor(id[1:]):
+        sound.setdefault("$anchor", id[1:])
     if isinstance(sound.get("items"), list):
         sound["prefixItems"] = sound.pop("items")
         if isinstance(sound.get("additionalItems"), dict | bool):
@@ -78,8 +122,14 @@ def types_of(node: Json) -> list[str]:
     return [type] if isinstance(type, str) else list(type)
 
 
-def implied_types(node: Json) -> list[str]:
-    """The types that a schema without `type` evidently means."""
+def typed(node: Json) -> Json:
+    """A schema without `type` gets the one that it evidently means."""
+    if "type" in node or not (types := _implied_types(node)):
+        return node
+    return {"type": types if len(types) > 1 else types[0]} | node
+
+
+def _implied_types(node: Json) -> list[str]:
     names = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
     if values := [node["const"]] if "const" in node else node.get("enum"):
         found = [names.get(type(value), "") for value in values]

@@ -1,0 +1,1 @@
+"""JSON Schemas, and how each provider's dialect says them."""
