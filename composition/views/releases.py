@@ -52,9 +52,12 @@ class _RolloutView(generics.GenericAPIView[Release]):
             raise Problem("not_found", _no_release(configuration.identifier, number))
         return release
 
+    @property
+    def for_service(self) -> bool:
+        return not self.request.user.has_perm("composition.view_release")
+
     def shown(self, serializer: type[ReleaseSerializer], value: Any, **options: Any) -> Any:
-        for_service = not self.request.user.has_perm("composition.view_release")
-        return serializer(value, context={"for_service": for_service}, **options).data
+        return serializer(value, context={"for_service": self.for_service}, **options).data
 
     def body(self, serializer: type[Any]) -> dict[str, Any]:
         given = serializer(data=self.request.data)
@@ -88,7 +91,12 @@ class ReleaseView(_RolloutView):
     @extend_schema(operation_id="releases_retrieve", responses=ReleaseDetailSerializer)
     def get(self, request: Request, identifier: str, number: int) -> Response:
         """One release. A service sees its `picker`, but not its `contents`."""
-        return Response(self.shown(ReleaseDetailSerializer, self.release(self.configuration())))
+        configuration = self.configuration()
+        release = self.release(configuration)
+        if self.for_service and configuration.requires_approval and not release.approved_at:
+            detail = f"Release {number} of '{identifier}' is not approved, so no service gets it."
+            raise Problem("forbidden", detail)
+        return Response(self.shown(ReleaseDetailSerializer, release))
 
 
 class ApprovalView(_RolloutView):

@@ -68,6 +68,14 @@ def test_no_route_gives_a_service_anything_unapproved(service, route, body, want
 
 
 @guarded
+def test_a_service_sees_the_picker_of_an_approved_release_only(service, editor):
+    assert send(service, "get", "configurations/desk/releases/1/")["picker"]
+    assert send(editor, "get", "configurations/desk/releases/2/")["picker"]
+    with refused("forbidden"):
+        send(service, "get", "configurations/desk/releases/2/")
+
+
+@guarded
 def test_editors_still_try_the_draft_and_that_opens_nothing_to_services(service, editor):
     assert system_of(compose(editor, "desk", "Hi", release="draft")) == "Tone:\nUnapproved."
     with refused("forbidden"):
