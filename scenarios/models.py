@@ -57,6 +57,10 @@ class Answer(models.Model):
     def __str__(self) -> str:
         return self.digest
 
+    @property
+    def is_complete(self) -> bool:
+        return self.finish in ("stop", "tool_calls")
+
 
 class Run(models.Model):
     """The calls that someone asked for in the admin. A configuration keeps only its latest run."""

@@ -56,7 +56,8 @@ def stop(runs: QuerySet[Run]) -> None:
 def claim() -> Run | None:
     """Takes a run that no living worker holds."""
     now, worker = timezone.now(), uuid4()
-    free = Run.objects.filter(Q(leased_until=None) | Q(leased_until__lt=now), state="running")
+    running = Run.objects.filter(state=Run.State.RUNNING)
+    free = running.filter(Q(leased_until=None) | Q(leased_until__lt=now))
     for pk in free.values_list("pk", flat=True):
         if free.filter(pk=pk).update(worker=worker, leased_until=now + LEASE):
             return Run.objects.filter(pk=pk, worker=worker).first()

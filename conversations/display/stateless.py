@@ -11,10 +11,11 @@ from engine.choices import Tool
 from engine.formats.base import Json
 from engine.inputs import Content, Step, pieces_of
 from engine.limits import MEGABYTE
-from engine.parts import REQUEST, File
+from engine.parts import REQUEST, File, UserText
 from engine.plan import Plan
 from engine.problems import Problem
 from engine.resolve import CLEARED, ERASED
+from engine.sentinels import inside_reminder
 from engine.turns import Turn
 
 
@@ -24,17 +25,16 @@ def body(branch: Branch, most_bytes: int, *, with_steps: bool) -> Json:
     setup, choices = records.CONVERSATION.load(branch.conversation.setup).setup, plan.choices
     *earlier, turn = branch.sendable(leaf.cut)
     steps = turn.steps[: leaf.sent.step] if with_steps and leaf.sent else ()
-    writer = _Writer(most_bytes)
     messages = _system_messages(plan, has_prompt=setup.system_prompt is not None)
-    facets: list[str] = []
-    for past in earlier:
-        before, facets = facets, list(past.carried.facets)
-        selection = {"facets": facets} if facets != before else {}
-        messages += [{"role": "user", "content": writer.input(past), **selection}]
-        messages += writer.steps(past.steps)
+    # Under `replace`, a first system message would push out the configuration's own prompt.
+    with_reminders = bool(messages) or plan.bundle.caller_system != "replace"
+    writer = _Writer(most_bytes, with_reminders)
+    messages += [{"role": "user", "content": part.text} for part in branch.history().summary]
+    messages += writer.history(earlier)
+    messages += writer.reminders(turn.directives)
     content = writer.input(turn)
-    if steps:
-        messages += [{"role": "user", "content": content}, *writer.steps(steps)]
+    if ending := [*writer.reminders(turn.reminders), *writer.steps(steps)]:
+        messages += [{"role": "user", "content": content}, *ending]
     fields = {
         "configuration": plan.bundle.identifier,
         "release": setup.release,
@@ -44,7 +44,7 @@ def body(branch: Branch, most_bytes: int, *, with_steps: bool) -> Json:
         "snippets": list(setup.snippets),
         "platform": choices.platform,
         "messages": messages,
-        "content": None if steps else content,
+        "content": None if ending else content,
         "facets": list(choices.facets),
         "action": choices.action and asdict(choices.action),
         "context": [asdict(given) for given in choices.context],
@@ -54,7 +54,8 @@ def body(branch: Branch, most_bytes: int, *, with_steps: bool) -> Json:
         "settings": choices.settings,
     }
     # No facets must be said outright where the messages have switched some on.
-    return {name: value for name, value in fields.items() if value or (name == "facets" and facets)}
+    kept = ["facets"] if earlier and earlier[-1].carried.facets else []
+    return {name: value for name, value in fields.items() if value or name in kept}
 
 
 def declaration(tool: Tool) -> Json:
@@ -73,8 +74,26 @@ def _system_messages(plan: Plan, *, has_prompt: bool) -> list[Json]:
 class _Writer:
     """Gives up before it has copied more content than the body may hold."""
 
-    def __init__(self, most_bytes: int) -> None:
+    def __init__(self, most_bytes: int, with_reminders: bool) -> None:
         self._most = self._left = most_bytes
+        self._with_reminders = with_reminders
+
+    def history(self, turns: Sequence[Turn]) -> Iterator[Json]:
+        facets: list[str] = []
+        for turn in turns:
+            before, facets = facets, list(turn.carried.facets)
+            selection = {"facets": facets} if facets != before else {}
+            yield from self.reminders(turn.directives)
+            yield {"role": "user", "content": self.input(turn), **selection}
+            yield from self.reminders(turn.reminders)
+            yield from self.steps(turn.steps)
+
+    def reminders(self, directives: Sequence[UserText]) -> Iterator[Json]:
+        """The caller's later system messages. Facets' directives come from the library."""
+        for directive in directives:
+            if self._with_reminders and directive.source == REQUEST:
+                text = inside_reminder(directive.text) or directive.text
+                yield {"role": "system", "content": self._content(text.strip())}
 
     def input(self, turn: Turn) -> str | list[Json] | None:
         given = turn.input
@@ -99,7 +118,9 @@ class _Writer:
             for result in step.results:
                 is_cleared = any(map(media.digest_of, pieces_of(result.content)))
                 content = self._content(CLEARED if is_cleared else result.content)
-                yield {"role": "tool", "tool_call_id": result.id, "content": content}
+                failure = {"is_error": True} if result.is_error else {}
+                yield {"role": "tool", "tool_call_id": result.id, "content": content, **failure}
+            yield from self.reminders(step.reminders)
 
     def _content(self, content: Content) -> str | list[Json] | None:
         self._left -= sum(len(p.data if isinstance(p, File) else p) for p in pieces_of(content))

@@ -95,6 +95,12 @@ def test_regressions_come_first_with_their_differences(edited, as_editor):
     assert "9 out ·" in page.text("#scenario-a-same")
 
 
+def test_a_warning_stands_beside_the_side_that_has_it(edited, as_editor):
+    library(system_prompt="For {{compny}}.")
+    draft, production = as_editor.open(comparison_url()).texts("#scenario-a-same .answer")
+    assert ("compny" in draft, "compny" in production) == (True, False)
+
+
 def test_the_summary_is_about_this_very_draft(edited, editor):
     assert summary(editor.user).startswith("This draft has not been run.")
     evaluate()

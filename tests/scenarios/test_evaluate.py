@@ -10,7 +10,7 @@ from engine.problems import Problem
 from scenarios.asking import AT_ONCE
 from scenarios.models import Answer
 from tests.chats import send
-from tests.desk import MODEL
+from tests.desk import MODEL, calling
 from tests.scenarios.support import (
     evaluate,
     is_for_judge,
@@ -129,6 +129,17 @@ def test_an_answer_must_fit_the_configurations_schema(provider, said, complaint)
     status, lines = evaluate()
     assert status == bool(complaint)
     assert complaint is None or complaint in lines[1]
+
+
+def test_a_failure_shows_the_calls_the_ending_and_the_warnings(provider):
+    library()
+    save(scenario(request={"content": "U1", "facets": ["gone"]}, contains=["order"]))
+    message = calling("a", name="find")
+    provider.will_say({"choices": [{"message": message, "finish_reason": "length"}]})
+    lines = evaluate().lines
+    assert lines[2:4] == ["  Answer: → find({})", "  The answer was ended by: length."]
+    assert lines[4].startswith("  Warning: ")
+    assert "'gone'" in lines[4]
 
 
 def test_a_schema_opens_no_file(provider, tmp_path):

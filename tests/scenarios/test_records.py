@@ -12,7 +12,7 @@ from engine.problems import Problem
 from scenarios.models import Scenario
 from tests.admin.pages import url_of
 from tests.chats import Chat, call, refused, send
-from tests.desk import picture, upload
+from tests.desk import R1, R2, U1, U2, calling, picture, result, system, upload
 from tests.playground.chats import PLAYGROUND, exchange, tree_url
 from tests.scenarios.support import evaluate, library, save, scenario
 
@@ -201,6 +201,46 @@ def test_a_stored_turn_becomes_a_scenario_with_the_same_request(as_editor, edito
     evaluate()
     assert provider.received == [turn["request"]]
     assert Scenario.objects.get().identifier == "where-is-it"
+
+
+def copy_of(turn, visitor):
+    visitor.open(f"{url_of(Scenario, 'add')}?turn={turn.id}").press("Save")
+    evaluate()
+
+
+def test_a_copy_has_failed_results_and_later_system_messages(as_editor, editor, provider):
+    library(caller_system="append")
+    failed = result("a", "No stock.") | {"is_error": True}
+    said = [U1, system("One."), calling("a"), failed, R1, system("Two."), U2, R2, system("Three.")]
+    turn = Chat(editor, "desk", messages=said).ask("U3")
+    copy_of(turn, as_editor)
+    assert provider.received == [turn["request"]]
+
+
+def test_a_copy_of_a_rebased_chat_still_tries_the_configurations_prompt(
+    as_editor, editor, provider
+):
+    chat = Chat(editor, "desk", messages=[U1, R1, system("Later."), U2, R2])
+    send(editor, "post", f"{chat.path}rebase/", {})
+    copy_of(chat.ask("U3"), as_editor)
+    assert provider.received[0]["messages"][0] == system("Base.")
+
+
+def test_a_copy_has_the_summary_of_the_turns_that_gave_way(as_editor, editor, provider):
+    library(context_window=3000, settings={"max_output_tokens": 500})
+    chat = Chat(editor, "desk")
+    first = chat.ask("word " * 1200).reply("R1")
+    send(editor, "post", f"turns/{first.id}/summary/", {"text": "No nuts."})
+    turn = chat.ask("more " * 1200)
+    assert "No nuts." in str(turn["request"])
+    copy_of(turn, as_editor)
+    assert provider.received == [turn["request"]]
+
+
+def test_a_copy_keeps_a_greeting_that_answers_no_input(as_editor, editor, provider):
+    turn = Chat(editor, "desk", messages=[R1]).ask("U1")
+    copy_of(turn, as_editor)
+    assert provider.received == [turn["request"]]
 
 
 def test_another_accounts_turn_cannot_be_copied(as_editor, service):

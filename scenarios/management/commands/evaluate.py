@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
+from django.utils.text import Truncator
 from tqdm import tqdm
 
 from composition.models.releases import DRAFT
@@ -61,8 +62,10 @@ class Command(BaseCommand):
     def _ask(self, evaluation: Evaluation) -> int:
         made, total = 0, evaluation.cost().calls
         with (
-            # With `disable=None` there is a bar only on a terminal.
-            tqdm(total=total, unit="call", leave=False, disable=None) as bar,
+            # The bar shows only on a terminal, and its clock runs on while no call ends.
+            tqdm(
+                total=total, unit="call", leave=False, disable=None, miniters=0, smoothing=0
+            ) as bar,
             closing(asking.ask_all(evaluation)) as progress,
         ):
             for calls in progress:
@@ -97,5 +100,8 @@ def _reasons(outcome: Outcome) -> Iterator[str]:
     if outcome.error:
         yield outcome.error
     if answer := outcome.answer:
-        more = "…" if len(answer.text) > _ANSWER_CHARACTERS else ""
-        yield f"Answer: {answer.text[:_ANSWER_CHARACTERS]}{more}"
+        said = Truncator(comparison.said(answer)).chars(_ANSWER_CHARACTERS)
+        yield f"Answer: {said or '(no text)'}"
+        if not answer.is_complete:
+            yield f"The answer was ended by: {answer.finish}."
+    yield from (f"Warning: {warning}" for warning in outcome.trial.warnings)
