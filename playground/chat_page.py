@@ -21,7 +21,7 @@ from conversations.operations.outcomes import Outcome
 from conversations.storage import ownership
 from engine.problems import Problem
 from foundation.callers import Caller
-from playground import chats, commands, inputs
+from playground import chats, commands, inputs, kept
 from playground.forms import PlaygroundForm
 from playground.page import Context, Next, Page, url_of
 
@@ -111,16 +111,18 @@ class ChatPage(Page):
             return Next(url.partition("#")[0], typed, problem.detail)
 
     def _follow(self, link: str) -> Next:
-        """A link within the chat. An edit has its own message, so the typed one is set aside."""
+        """A link within the chat. An edit fills the form anew, so what was typed is set aside."""
         query, _, fragment = link.removeprefix("?").partition("#")
         target = QueryDict(query)
+        typed = self._typed("turn", "answer")
         if self.is_editing:
-            typed = self._typed("setup") | self._taken_up_again()
-        else:
-            typed = self._typed("setup", "turn", "answer")
-        if "edit" in target:
-            typed = self._typed("setup") | {"set_aside": typed.get("message", [])}
-        return Next(f"{self.request.path}?{target.urlencode()}#{fragment}", typed)
+            if typed and "cancel" not in target:
+                raise Problem("conflict", "Send or cancel your edit first.")
+            typed = self._taken_up_again()
+        if "edit" in target and typed:
+            typed = {"set_aside": [kept.packed(typed)]}
+        url = f"{self.request.path}?{target.urlencode()}#{fragment}"
+        return Next(url, self._typed("setup") | typed)
 
     def _asks_anew(self) -> bool:
         """Within a tool loop, a change waits for the next turn."""

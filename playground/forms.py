@@ -69,7 +69,7 @@ class PlaygroundForm(forms.Form):
     message = Prose(
         required=False, widget=forms.Textarea({"rows": 3, "placeholder": SAMPLE_MESSAGE})
     )
-    set_aside = Prose(required=False, widget=forms.HiddenInput)  # the message, during an edit
+    set_aside = Prose(required=False, widget=forms.HiddenInput)  # the next turn, during an edit
     tools = Tools(
         label="Tools as JSON",
         help_text="As a service declares them, in OpenAI’s, Anthropic’s or MCP’s shape.",
@@ -108,7 +108,8 @@ class PlaygroundForm(forms.Form):
         configuration = self._chosen("configuration")
         self.offer = Offer.of(configuration, self._chosen("release"))
         self._offer("configuration", offer.configurations())
-        self._offer("release", offer.releases(configuration))
+        releases = offer.releases(configuration, requires_approval=self.offer.requires_approval)
+        self._offer("release", releases)
         self._offer("assistant", [("", "None"), *offer.assistants()])
         self._offer("platform", [("", "None"), *((p, p) for p in self.offer.platforms())])
         normal = self.offer.facets("normal")

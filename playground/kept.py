@@ -8,6 +8,7 @@ import secrets
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from django.core import signing
 from django.http import HttpRequest
 
 Typed = dict[str, list[str]]
@@ -35,3 +36,15 @@ def address(request: HttpRequest, url: str, kept: Kept) -> str:
 def of(request: HttpRequest) -> Kept:
     pages = {token: Kept(*kept) for token, *kept in request.session.get(_SESSION_KEY, [])}
     return pages.get(request.GET.get(_PARAMETER), Kept({}, ""))
+
+
+def packed(typed: Typed) -> str:
+    """Several inputs as the value of one hidden input."""
+    return signing.dumps(typed, salt=__name__)
+
+
+def unpacked(value: str) -> Typed:
+    try:
+        return dict(signing.loads(value, salt=__name__))
+    except signing.BadSignature:
+        return {}

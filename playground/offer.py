@@ -50,14 +50,16 @@ def uploads(ids: Sequence[str], account_id: int) -> Options:
     return [(str(id), name) for id, name in own.values_list("id", "name")]
 
 
-def releases(configuration: str) -> Options:
-    labels = Label.objects.filter(configuration__identifier=configuration).exclude(name=PRODUCTION)
+def releases(configuration: str, *, requires_approval: bool) -> Options:
+    labelled = Label.objects.filter(configuration__identifier=configuration)
+    labels = set(labelled.values_list("name", flat=True))
+    is_served = PRODUCTION in labels or not requires_approval
     published = Release.objects.filter(configuration__identifier=configuration)
     numbers = published.order_by("-number").values_list("number", flat=True)[:_RELEASES]
     return [
-        ("", "As services get it"),
+        ("", "As services get it" if is_served else "Draft: services get nothing yet"),
         (DRAFT, "Draft: the latest edits"),
-        *((name, f"Label {name}") for name in sorted(labels.values_list("name", flat=True))),
+        *((name, f"Label {name}") for name in sorted(labels - {PRODUCTION})),
         *((str(number), f"Release {number}") for number in numbers),
     ]
 
@@ -90,6 +92,10 @@ class Offer:
     def platforms(self) -> list[str]:
         """Only those that make a difference."""
         return sorted({facet.platform for facet in self.facets("hidden", "action")} - {""})
+
+    @property
+    def requires_approval(self) -> bool:
+        return self.in_force is not None and self.in_force.approved is not None
 
     @property
     def defaults(self) -> dict[str, str]:

@@ -104,8 +104,8 @@ class Page:
         return inputs.changes(self.data, self.initial, *parts)
 
     def _taken_up_again(self) -> Typed:
-        """The message that was set aside for an edit."""
-        return {"message": [aside]} if (aside := self.data.get("set_aside")) else {}
+        """What was set aside for an edit."""
+        return kept.unpacked(self.data.get("set_aside", ""))
 
     def _write(self, turn: Json) -> Outcome:
         return chats.start(self.caller, self.form.setup(), turn)

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -11,7 +12,8 @@ from django.db import connection
 from conversations.models import Step
 from engine import limits
 from engine.formats.names import FORMAT_NAMES
-from providers import blocking
+from engine.problems import Problem
+from providers import addresses, blocking
 from tests.desk import MODEL, desk
 from tests.playground.chats import PLAYGROUND, body, download, exchange
 from tests.postgresql import free_port
@@ -76,6 +78,14 @@ def fault(page):
     return page.text("[role=alert]")
 
 
+def failure():
+    """What the page would say, for failures that reach it in the same way as a vendor's error."""
+    with pytest.raises(Problem) as raised:
+        blocking.ask(addresses.of_sdk("openai-chat"), "openai-chat", MODEL, {})
+    assert KEY[-8:] not in raised.value.detail
+    return raised.value.detail
+
+
 @pytest.mark.parametrize("format", FORMAT_NAMES)
 def test_a_chat_with_reasoning_passes_a_vendors_checks(as_editor, point_at, format):
     desk(format=format)
@@ -132,9 +142,8 @@ def test_a_turn_that_was_answered_meanwhile_costs_no_call(awaiting, vendor):
     assert vendor.calls == []
 
 
-@pytest.mark.parametrize(
-    ("status", "content", "expected"),
-    [
+def test_a_vendors_error_is_readable_and_holds_no_key(awaiting, vendor, caplog):
+    errors = [
         (429, {"error": {"message": "Slow <b>down</b>."}}, "answered 429: Slow <b>down</b>."),
         (401, {"error": {"message": f"Bad key {KEY}"}}, "Bad key [key] Check OPENAI_API_KEY."),
         (401, {"error": f"Bad key: sk-te****{KEY[-4:]}."}, "Bad key: [key] Check"),
@@ -143,13 +152,10 @@ def test_a_turn_that_was_answered_meanwhile_costs_no_call(awaiting, vendor):
         (502, f"<html>{KEY}</html>".encode(), "answered 502: it gave no reason."),
         (200, b"<html></html>", "not a JSON object. Check OPENAI_BASE_URL."),
         (200, {"hello": 1}, "not a reply in any known format"),
-    ],
-)
-def test_a_vendors_error_is_readable_and_holds_no_key(
-    awaiting, vendor, caplog, status, content, expected
-):
-    vendor.script = lambda call: call.answer(status, content)
-    assert expected in fault(awaiting)
+    ]
+    for status, content, expected in errors:
+        vendor.script = partial(Scripted.answer, status=status, content=content)
+        assert expected in fault(awaiting)
     assert KEY not in caplog.text
 
 
@@ -162,9 +168,9 @@ def test_a_key_in_a_reply_is_not_stored(awaiting, vendor):
 
 
 @pytest.mark.parametrize("status", [302, 307])
-def test_a_redirect_is_not_followed(awaiting, vendor, status):
+def test_a_redirect_is_not_followed(vendor, status):
     vendor.script = lambda call: call.answer(status, b"", Location=f"{vendor.url}/elsewhere")
-    assert f"a redirect ({status})" in fault(awaiting)
+    assert f"a redirect ({status})" in failure()
     assert len(vendor.calls) == 1
 
 
@@ -180,33 +186,33 @@ def drip(call):
 
 
 @pytest.mark.parametrize("script", [stall, drip])
-def test_a_slow_vendor_is_given_up_on(awaiting, vendor, monkeypatch, script):
+def test_a_slow_vendor_is_given_up_on(vendor, monkeypatch, script):
     monkeypatch.setattr(limits, "MODEL_SECONDS", 0.3)
     vendor.script = script
-    assert "did not answer within 0.3 seconds" in fault(awaiting)
+    assert "did not answer within 0.3 seconds" in failure()
 
 
-def test_an_oversized_answer_is_refused(awaiting, vendor):
+def test_an_oversized_answer_is_refused(vendor):
     vendor.script = lambda call: call.answer(200, b" " * (limits.MODEL_ANSWER_BYTES + 1))
-    assert "larger than 8 MB" in fault(awaiting)
+    assert "larger than 8 MB" in failure()
 
 
-def test_an_answer_that_breaks_off_is_named(awaiting, vendor):
+def test_an_answer_that_breaks_off_is_named(vendor):
     vendor.script = lambda call: call.answer(200, b"{", **{"Content-Length": 50})
-    assert "no complete HTTP answer" in fault(awaiting)
+    assert "no complete HTTP answer" in failure()
 
 
-def test_a_vendor_that_is_down_is_named(awaiting, point_at):
+def test_a_vendor_that_is_down_is_named(point_at):
     point_at(f"http://127.0.0.1:{free_port()}")
-    assert "The call to OPENAI_BASE_URL failed: Connection refused." in fault(awaiting)
+    assert "The call to OPENAI_BASE_URL failed: Connection refused." in failure()
 
 
 @pytest.mark.parametrize("url", ["{host}", "ftp://{host}", "http://me:hunter2@{host}", "http://["])
-def test_a_malformed_base_url_is_named_but_not_shown(awaiting, vendor, point_at, url):
+def test_a_malformed_base_url_is_named_but_not_shown(vendor, point_at, url):
     point_at(url.format(host=vendor.url.removeprefix("http://")))
-    assert fault(awaiting) == "OPENAI_BASE_URL must be an http or https URL, without a password."
+    assert failure() == "OPENAI_BASE_URL must be an http or https URL, without a password."
 
 
-def test_a_malformed_key_is_named_but_not_shown(awaiting, monkeypatch):
+def test_a_malformed_key_is_named_but_not_shown(vendor, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", f"a\n{KEY}")
-    assert fault(awaiting) == "OPENAI_API_KEY holds a character that no key has."
+    assert failure() == "OPENAI_API_KEY holds a character that no key has."

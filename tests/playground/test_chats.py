@@ -41,18 +41,16 @@ def test_the_raw_body_equals_the_apis_byte_for_byte(as_editor, service, billing,
     assert body(preview) == body(sent) == answer.json()["request"]
 
 
-@pytest.mark.parametrize("format", FORMAT_NAMES)
-def test_another_format_shows_what_a_retry_would_send_and_stores_nothing(
-    playground, editor, format
-):
+def test_another_format_shows_what_a_retry_would_send_and_stores_nothing(playground, editor):
     page = exchange(playground, "U1", "R1").press("Send", message="U2")
     stored = list(Turn.objects.order_by("number").values())
-    page = page.press(format)
-    shown = download(page)
+    pages = {format: page.press(format) for format in FORMAT_NAMES}
+    downloads = {format: download(shown) for format, shown in pages.items()}
     assert list(Turn.objects.order_by("number").values()) == stored
-    retried = editor.post(f"{API}turns/{stored[1]['id']}/retry/", {"format": format})
-    assert shown == request_bytes(retried)
-    assert body(page) == retried.json()["request"]
+    for format, shown in pages.items():
+        retried = editor.post(f"{API}turns/{stored[1]['id']}/retry/", {"format": format})
+        assert downloads[format] == request_bytes(retried)
+        assert body(shown) == retried.json()["request"]
 
 
 def test_a_chat_is_a_conversation_of_its_user_that_is_marked_as_the_playgrounds(playground, editor):

@@ -105,7 +105,7 @@ def test_only_the_playgrounds_chats_go_with_their_configuration(playground, oper
         write([Change(Configuration.objects.get(), delete=True)], operator.user, "in a test")
 
     exchange(playground, "U1", "R1")
-    kept = Chat(service, "desk")
+    kept = Chat(service, "desk", metadata={"playground": True})
     with pytest.raises(Problem, match="has conversations"):
         delete()
     assert Conversation.objects.count() == 2

@@ -94,3 +94,9 @@ def test_a_chat_stays_readable_after_its_configuration_is_deactivated(playground
     page = page.visitor.open(page.url).press("Send", message="U2")
     assert "no active configuration 'desk'" in page.text("[role=alert]")
     assert messages(page) == [BASE, U1]
+
+
+def test_the_draft_is_not_called_what_services_get_while_they_get_nothing(as_editor):
+    desk(requires_approval=True)
+    options = as_editor.open(PLAYGROUND).texts("#id_release option")
+    assert options == ["Draft: services get nothing yet", "Draft: the latest edits"]

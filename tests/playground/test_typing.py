@@ -38,6 +38,25 @@ def test_it_outlasts_a_button_and_a_reload(awaiting, button):
     assert button == "Preview" or held(page.visitor.open(page.url))
 
 
+def followed(page, label, **typed):
+    """Follows a link as the page's script does: through the form."""
+    link = next(a for a in page.html.select("main a") if a.get_text() == label)
+    button = page.html.new_tag("button", attrs={"name": "go", "value": link["href"]}, string="Go")
+    page.html.select_one("#page").append(button)
+    return page.press("Go", **typed)
+
+
+def test_it_waits_for_the_end_of_an_edit_which_no_link_discards(awaiting):
+    editing = followed(awaiting, "Edit", reply="R1", facets="zeta", **TYPED)
+    assert (editing.value("message"), editing.value("context-text")) == ("U1", "")
+    editing = followed(editing, "Request", message="Other")
+    assert editing.text("[role=alert]") == "Send or cancel your edit first."
+    assert editing.value("message") == "Other"
+    for page in (followed(editing, "Cancel"), editing.press("Send as a new version")):
+        assert held(page)
+        assert page.value("reply") == "R1"
+
+
 def test_a_failed_ask_keeps_it_and_leaves_no_post_to_repeat(awaiting, provider):
     provider.will_say(whole(500, {"error": {"message": "Down."}}))
     page = awaiting.press(ASK, facets="zeta", **TYPED)
