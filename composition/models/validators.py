@@ -97,15 +97,20 @@ def _schema_fault(schema: dict[str, Any]) -> str | None:
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
+    from referencing.jsonschema import specification_with
 
     is_named = isinstance(schema.get("$schema"), str)
-    dialect = validators.validator_for(schema if is_named else {}, Draft202012Validator)
     try:
+        dialect = validators.validator_for(schema if is_named else {}, Draft202012Validator)
         dialect.check_schema(schema)
     except SchemaError as error:
-        return f"At {pointer_to(*error.absolute_path) or '/'}: {error.message[:300]}."
-    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+        # Where a keyword may take several forms, the fault of the closest one says more.
+        cause = max(error.context or [error], key=lambda fault: len(fault.path))
+        return f"At {pointer_to(*cause.absolute_path) or '/'}: {cause.message[:300]}."
+    except (ValueError, OverflowError, RecursionError):
+        return "Its `$schema`, or a `pattern` in it, cannot be read."
+    resource = specification_with(dialect.META_SCHEMA["$schema"]).create_resource(schema)
+    resolver = Registry().resolver_with_root(resource)
     for place, reference in _references(schema, ""):
         try:
             resolver.lookup(reference)

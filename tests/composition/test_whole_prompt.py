@@ -11,6 +11,7 @@ SHOWN = [user("My bill is wrong."), assistant('{"queue": "billing"}')]
 NUMBER = {"type": "object", "properties": {"n": {"type": "integer", "description": "Of {{thing}}"}}}
 FILLED = {"type": "object", "properties": {"n": {"type": "integer", "description": "Of bill"}}}
 OPEN = {"type": "object", "properties": {}}
+DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 ANSWER = {"type": "object", "properties": {"queue": {"type": "string"}}}
 
 
@@ -129,7 +130,10 @@ def test_the_output_schema_is_only_a_default(service, operator):
 @pytest.mark.parametrize(
     ("field", "value", "place"),
     [
-        ("output_schema", {"properties": {"a": {"type": "text"}}}, "/properties/a/type"),
+        ("output_schema", {"properties": {"a": {"type": "text"}}}, "a/type: 'text' is not one of"),
+        ("output_schema", {"pattern": "a{99999999999999999999}"}, "`pattern`"),
+        ("output_schema", {"$schema": "http://[x"}, "`$schema`"),
+        ("output_schema", {"$schema": DRAFT_4, "$id": 5, "$ref": "#/gone"}, "At /$ref"),
         ("output_schema", {"properties": {"a": {"$ref": "#/$defs/gone"}}}, "#/$defs/gone"),
         ("tools", [{"name": "t", "parameters": {"required": "a"}}], "/required"),
         ("tools", [{"name": "t", "parameters": {"type": "array"}}], "'t'"),
