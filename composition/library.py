@@ -72,7 +72,7 @@ class Library:
 
         moments = in_force.bundle.moments
         if setup.snippets:
-            moments = sorted([*moments, *self._moments()])
+            moments = sorted([*moments, *self._moments(setup.snippets)])
         asked = repr(setup)
         facts = (in_force.release, in_force.revision, in_force.limits_forcing)
         return self._derived(
@@ -135,15 +135,15 @@ class Library:
 
         return self._read(("variants", bases), read, _size) if bases else []
 
-    def _moments(self) -> list[values.Moment]:
-        """When the current snippets start and end."""
+    def _moments(self, forced: tuple[str, ...]) -> list[values.Moment]:
+        """When these snippets and their variants start and end, by the current records."""
 
-        def read(_: LibraryState) -> list[values.Moment]:
-            dated = Snippet.objects.switched_on().exclude(starts_at=None, ends_at=None)
-            times = {time for row in dated.values_list("starts_at", "ends_at") for time in row}
-            return sorted(bundles.moment(time) for time in times if time)
+        def found() -> list[values.Moment]:
+            bases = filter(None, (state.live for state in self.snippet_states(forced).values()))
+            snippets = (*bases, *self.variants(forced))
+            return [moment for s in snippets for moment in (s.starts_at, s.ends_at) if moment]
 
-        return self._read("moments", read, _size)
+        return self._derived(("moments", forced), found, lambda moments: _size((forced, moments)))
 
     def _read(
         self, key: Hashable, read: Callable[[LibraryState], T], size: Callable[[T], int]

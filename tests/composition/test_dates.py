@@ -59,6 +59,17 @@ def test_every_route_keeps_to_the_dates(service, editor, at):
     assert seen == [("", "", 0), (SALE, SALE, 1), ("", "", 0)]
 
 
+def test_a_forced_snippets_variant_keeps_to_its_dates(service, editor, at):
+    write(editor, "silent", tags="desk")
+    write(editor, "prices", name="Prices", text="As listed.")
+    edit(editor, "sale", variant_of="prices")
+    seen = []
+    for time in (START - SECOND, START, END):
+        at(time)
+        seen.append(sent(service, snippets=["prices"]))
+    assert seen == [("Prices:\nAs listed.", []), (SALE, []), ("Prices:\nAs listed.", [])]
+
+
 def test_a_running_chat_gains_nothing_at_the_start_and_loses_it_at_the_end(service, at):
     early = Chat(service, "desk")
     early.ask("U1").reply("R1")
