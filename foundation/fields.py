@@ -91,8 +91,11 @@ class JSONTextField(_Field):
         return "TextField"
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
+        # Most values are empty, and parsing each would slow down reading a large library.
+        if not value or value in ("{}", "[]"):
+            return self.default()
         try:
-            parsed = jsontext.parse(value or "null")
+            parsed = jsontext.parse(value)
         except Problem:
             parsed = None
         return parsed if isinstance(parsed, self.default) else self.default()

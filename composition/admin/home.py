@@ -1,5 +1,6 @@
 """The library at a glance, its problems and its recent changes, as far as a user may see them."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -13,8 +14,9 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 from reversion.models import Version
 
-from composition import lint
-from composition.models import Assistant, Configuration, LibraryRevision, Release
+from composition import bundles, lint
+from composition.models import Assistant, Configuration, Label, LibraryRevision, Release
+from engine.bundle import Moment
 from engine.limits import MEGABYTE
 from facets.models import Facet
 from foundation import history
@@ -29,6 +31,7 @@ _SOON = timedelta(days=14)
 _DATES_AT_HOME = 10
 
 _linted: Cache[list[lint.Finding]] = Cache(8 * MEGABYTE)
+_dated: Cache[list[Moment]] = Cache(4 * MEGABYTE)
 
 
 class Fix(NamedTuple):
@@ -102,14 +105,20 @@ def _tile(model_admin: Any) -> dict[str, Any]:
 
 def _findings(admins: dict[str, Any]) -> list[lint.Finding]:
     # A snippet starts and ends without any write, so the dates that have passed count too.
-    now = timezone.now()
-    passed = Snippet.objects.aggregate(
-        starts=Count("pk", filter=Q(starts_at__lte=now)),
-        ends=Count("pk", filter=Q(ends_at__lte=now)),
-    )
-    key = (LibraryRevision.library_state(), *passed.values())
+    state = LibraryRevision.library_state()
+    moments = _dated.fetch(state, _moments, lambda found: 100 * len(found) + 1)
+    key = (state, bisect_right(moments, bundles.moment(timezone.now())))
     every = _linted.fetch(key, lint.problems, lambda found: 400 * len(found) + 1)
     return [finding for finding in every if finding.kind in admins]
+
+
+def _moments() -> list[Moment]:
+    """When snippets start and end, by the current records and in labelled releases."""
+    dated = Snippet.objects.exclude(starts_at=None, ends_at=None)
+    current = {time for row in dated.values_list("starts_at", "ends_at") for time in row if time}
+    labelled = set(Label.objects.values_list("release__bundle_id", flat=True))
+    frozen = (moment for digest in labelled for moment in bundles.load(digest).moments)
+    return sorted({*map(bundles.moment, current), *frozen})
 
 
 def _fixes(findings: Sequence[lint.Finding], admins: dict[str, Any]) -> list[Fix]:

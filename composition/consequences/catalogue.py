@@ -31,7 +31,7 @@ from snippets.models import Snippet
 R = TypeVar("R", bound=Record)
 
 # Beyond so many snippets, reading all of them is quicker than naming each in the query.
-_NAMED_IN_A_QUERY = 5_000
+NAMED_IN_A_QUERY = 5_000
 
 _held: Cache[frozenset[str]] = Cache(4 * MEGABYTE)
 
@@ -74,7 +74,7 @@ class _Saved:
         missing = {n for n in identifiers if n in self.entries and n not in self.snippets}
         if missing:
             rows = Snippet.objects.defer("description")
-            if len(missing) <= _NAMED_IN_A_QUERY:
+            if len(missing) <= NAMED_IN_A_QUERY:
                 rows = rows.filter(identifier__in=missing)
             self.snippets |= {snippet.identifier: snippet for snippet in rows}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from composition.consequences.catalogue import Catalogue
+from composition.consequences.catalogue import NAMED_IN_A_QUERY, Catalogue
 from composition.consequences.servings import Serving
 from composition.consequences.sizes import load_of_assistant
 from engine import jsontext
@@ -19,7 +19,6 @@ from snippets.models import Snippet
 _AROUND = 100
 # A format's limit on bytes can bind before a larger budget does.
 _HIGHEST = 1_000_000
-_NAMED_IN_A_QUERY = 5_000
 
 
 class Ceilings:
@@ -28,7 +27,7 @@ class Ceilings:
         self._held = {s: catalogue.in_draft(s.configuration) for s in servings if not s.release}
         names = {source.partition(":")[2] for held in self._held.values() for source in held}
         rows = Snippet.objects.all()
-        if len(names) <= _NAMED_IN_A_QUERY:
+        if len(names) <= NAMED_IN_A_QUERY:
             rows = rows.filter(identifier__in=names)
         raw = (Cast(column, TextField()) for column in ("examples", "when"))
         self._snippets = {
@@ -54,10 +53,10 @@ class Ceilings:
         else:
             held = [self._snippets[s] for s in self._held[serving] if s in self._snippets]
             texts = [text for text, _ in held]
-            texts += [own.system_prompt, own.facet_template, _json([own.tools, own.output_schema])]
+            texts += [own.system_prompt, _json([own.tools, own.output_schema])]
             texts += [f"{facet.additional_system_prompt}{facet.template}" for facet in facets]
             values = [when for _, when in held]
-        texts += [""] * len(own.tools)
+        texts += [own.facet_template] * len(facets) + [""] * len(own.tools)
         values += [*map(_json, own.variables.values()), *(facet.name for facet in facets)]
         values.append(_json([tool["name"] for tool in own.tools]))
         # A value may grow when a sentinel in it is escaped.

@@ -208,14 +208,15 @@ def _situations(old: Serving, new: Serving, forced: set[str]) -> list[Situation]
     now = new.catalogue.now
     found = [Situation()]
     for serving in (new, old):
-        for name in {s.identifier for s in serving.catalogue.snippets(forced)} - set(
-            serving.snippets
-        ):
-            found += [] if serving.in_force.limits_forcing else [Situation(forced=name)]
-        for name, snippet in serving.snippets.items():
-            if new.catalogue.is_changed(f"snippet:{name}"):
-                own = for_snippet(snippet, serving.bundle, now)
-                ends = (bundles.moment(s.ends_at) for s in serving.catalogue.snippets([name]))
+        held = [
+            (snippet, for_snippet(snippet, serving.bundle, now))
+            for name, snippet in serving.snippets.items()
+            if new.catalogue.is_changed(f"snippet:{name}")
+        ]
+        for snippet, own in (*held, *(serving.forcible(forced) if forced else ())):
+            if new.catalogue.is_changed(f"snippet:{snippet.identifier}"):
+                current = serving.catalogue.snippets([snippet.identifier])
+                ends = (bundles.moment(record.ends_at) for record in current)
                 found += [own, *(own._replace(moment=end) for end in ends if end > now)]
         others = (old if serving is new else new).bundle.facets
         for name, facet in serving.bundle.facets.items():

@@ -1,6 +1,7 @@
 """Refuses a change after which a request that services make would no longer fit."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -10,7 +11,7 @@ from composition.consequences.catalogue import Catalogue, reached
 from composition.consequences.ceilings import Ceilings
 from composition.consequences.servings import Serving, servings
 from composition.consequences.situations import Situation
-from composition.consequences.sizes import Size, overflows, size_of
+from composition.consequences.sizes import Size, longest, overflows, size_of
 from composition.consequences.wording import some
 from composition.models import Assistant, Configuration
 from engine.problems import Problem
@@ -84,11 +85,29 @@ def _breakages(before: Catalogue, after: Catalogue) -> Iterator[Breakage]:
     broken: set[str] = set()
     for serving in tight:
         name = serving.configuration.identifier
+        if name in broken:
+            continue
         old = Serving(before, before.configurations[name], serving.release)
-        sizes = () if name in broken else overflows(serving, assistants, forced.get(name, ()))
-        if size := next((size for size in sizes if _breaks(old, serving, size)), None):
+        sizes = overflows(serving, assistants, forced.get(name, ()))
+        worse = (size for size in sizes if _breaks(old, serving, size))
+        if size := next(chain(worse, _broken_together(old, serving)), None):
             broken.add(name)
             yield Breakage(serving, size)
+
+
+def _broken_together(old: Serving, new: Serving) -> Iterator[Size]:
+    """Requests with all normal facets on, and any action, that fitted and no longer do.
+
+    No service can be using a facet that is only now offered, or a set that has never fitted.
+    """
+    known = {facet.identifier for facet in old.facets} if old.is_served else set()
+    kinds = {facet.identifier: facet.kind for facet in new.facets if facet.identifier in known}
+    if normal := tuple(name for name, kind in kinds.items() if kind == "normal"):
+        case = longest(new).situation._replace(together=normal)
+        for action in ("", *(name for name, kind in kinds.items() if kind == "action")):
+            size = size_of(new, case._replace(facet=action))
+            if size.overflows and not size_of(old, size.situation).overflows:
+                yield size
 
 
 def _breaks(old: Serving, new: Serving, size: Size) -> bool:

@@ -1,14 +1,17 @@
 """A configuration's draft or one of its releases, composed by the pipeline's own code."""
 
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from composition import bundles
 from composition.consequences.catalogue import Catalogue
-from composition.consequences.situations import Situation
+from composition.consequences.situations import Situation, for_snippet
 from composition.models import Configuration, Release
 from composition.models.releases import PRODUCTION
+from engine import jsontext
 from engine.baseline import Baseline, Setup
 from engine.building import Current, build, is_live
 from engine.bundle import Bundle, BundleInForce, Facet, Snippet
@@ -87,6 +90,21 @@ class Serving:
         )
 
     @cached_property
+    def key(self) -> str:
+        """Two with the same key compose the same requests, unless one forces a current snippet."""
+        now, in_force = self.catalogue.now, self.in_force
+        facts: list[object] = [self.bundle.digest, bisect_right(self.bundle.moments, now)]
+        facts += [sorted(in_force.inactive_facets), in_force.limits_forcing]
+        if self.release:
+            facts.append(self.release.revision)
+            for name, (live, withdrawn_at, _) in self.catalogue.states(
+                tuple(self.snippets)
+            ).items():
+                if live != self.snippets[name]:
+                    facts.append((name, live, withdrawn_at, live and live.has_ended(now)))
+        return jsontext.digest(repr(facts).encode())
+
+    @cached_property
     def snippets(self) -> dict[str, Snippet]:
         """All that its bundle holds: selected, offered and variants."""
         return {s.identifier: s for s in (*self.bundle.bases.values(), *self.bundle.variants)}
@@ -109,6 +127,23 @@ class Serving:
             if facet.kind == "normal" or (facet.kind == "action" and facet.suits(platform))
         ]
 
+    def forcible(self, forced: Collection[str]) -> list[tuple[Snippet, Situation]]:
+        """What callers can force, variants included, each with a situation in which it is sent.
+
+        Where callers may force any snippet, these are the ones named in `forced`.
+        """
+        bundle, catalogue = self.bundle, self.catalogue
+        if not self.in_force.limits_forcing:
+            current = [s for s in catalogue.snippets(forced) if s.is_switched_on]
+            bundle = replace(
+                bundle,
+                offered=[bundles.snippet_value(s) for s in current if not s.variant_of],
+                variants=[bundles.snippet_value(s) for s in catalogue.variants(forced)],
+            )
+        bases = {snippet.identifier for snippet in bundle.offered}
+        snippets = (*bundle.offered, *(v for v in bundle.variants if v.variant_of in bases))
+        return [(snippet, for_snippet(snippet, bundle, catalogue.now)) for snippet in snippets]
+
     def request(self, situation: Situation, inherited: Baseline | None = None) -> Request:
         """The shortest request in this situation, without an assistant.
 
@@ -120,7 +155,9 @@ class Serving:
         if inherited:
             baseline, withdrawn = inherited, self._withdrawn(inherited, situation)
         else:
-            baseline, withdrawn = self._baseline(situation._replace(facet="", assistant=""))
+            baseline, withdrawn = self._baseline(
+                situation._replace(facet="", together=(), assistant="")
+            )
         plan = Plan(
             bundle=self.bundle,
             release=self.in_force.release,
@@ -150,7 +187,7 @@ class Serving:
         platform, name = situation.platform, situation.facet
         kind = next((f.kind for f in self.selectable(platform) if f.identifier == name), None)
         return Choices(
-            facets=(name,) if kind == "normal" else (),
+            facets=(*situation.together, name) if kind == "normal" else situation.together,
             action=Action(name) if kind == "action" else None,
             platform=platform,
         )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.utils import dateformat, timezone
 
+from composition.consequences.wording import some
 from engine.bundle import Bundle, Moment, Snippet, folded
 from engine.variants import candidates, holds
 
@@ -23,6 +24,7 @@ class Situation(NamedTuple):
     variables: tuple[tuple[str, str], ...] = ()
     moment: Moment = ""  # empty for now
     facet: str = ""  # a normal facet or an action
+    together: tuple[str, ...] = ()  # normal facets that are on besides
     forced: str = ""
     assistant: str = ""
 
@@ -32,9 +34,10 @@ class Situation(NamedTuple):
             f"{name} is '{value}'" if value else f"{name} has another value"
             for name, value in self.variables
         )
+        facets = [f"'{name}'" for name in (*self.together, self.facet) if name]
         phrases = (
             (" on the platform '{}'", self.platform),
-            (" with the facet '{}'", self.facet),
+            (" with the facets {}" if len(facets) > 1 else " with the facet {}", some(facets)),
             (" with the forced snippet '{}'", self.forced),
             (" with the assistant '{}'", self.assistant),
             (" where {}", values),

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from composition import files
 from composition.consequences.servings import Serving
-from composition.consequences.situations import Cases, Situation, for_snippet
+from composition.consequences.situations import Cases, Situation
 from composition.models import File
 from engine import limits, resolve
 from engine.blocks import block
 from engine.bundle import Snippet
-from engine.fit import WIDE_PIXELS, Load
+from engine.fit import WIDE_PIXELS, Load, Room
 from engine.inputs import Input
 from engine.parts import FRAME_TOKENS, REQUEST
 from engine.problems import Problem
@@ -24,6 +24,7 @@ from foundation.caches import Cache
 _CASES = 50
 
 _text_loads: Cache[Load] = Cache(limits.MEGABYTE)
+_measured: Cache[tuple[Load, Room]] = Cache(4 * limits.MEGABYTE)
 
 
 class Size(NamedTuple):
@@ -51,7 +52,7 @@ class Size(NamedTuple):
 
 def size_of(serving: Serving, situation: Situation) -> Size:
     try:
-        _, _, load, room = serving.request(situation)
+        load, room = _measure(serving, situation._replace(assistant=""))
         if assistant := serving.catalogue.assistants.get(situation.assistant):
             prompt = Filler(serving.bundle.variables).fill(assistant.prompt)
             attached = serving.catalogue.files(assistant)
@@ -67,6 +68,18 @@ def size_of(serving: Serving, situation: Situation) -> Size:
     return Size(situation, load.tokens, room.budget, f"holds {excess}" if excess else "")
 
 
+def _measure(serving: Serving, situation: Situation) -> tuple[Load, Room]:
+    """A write changes few configurations, so the others need not be composed again."""
+
+    def composed() -> tuple[Load, Room]:
+        request = serving.request(situation)
+        return request.load, request.room
+
+    if situation.forced:
+        return composed()
+    return _measured.fetch((serving.key, situation), composed, lambda _: 1000)
+
+
 def overflows(
     serving: Serving, assistants: Collection[str] = (), forced: Collection[str] = ()
 ) -> Iterator[Size]:
@@ -75,7 +88,8 @@ def overflows(
     Each facet, each offered snippet and each of these assistants and snippets is tried by itself.
     """
     cases = Cases(serving.bundle, serving.catalogue.now, partial(_weight, serving))
-    choices = partial(_overflows_in, serving, assistants, _forcible(serving, forced))
+    forcible = [(own, _weight(serving, snippet)) for snippet, own in serving.forcible(forced)]
+    choices = partial(_overflows_in, serving, assistants, forcible)
     for platform in serving.platforms:
         if cases.spread and not any(choices(Situation(platform), cases.spread)):
             continue
@@ -88,9 +102,8 @@ def overflows(
 
 def longest(serving: Serving) -> Size:
     """The situation that leaves the least room, among those that choose no facet or snippet."""
-    case = Cases(serving.bundle, serving.catalogue.now, partial(_weight, serving)).longest_first()[
-        0
-    ]
+    cases = Cases(serving.bundle, serving.catalogue.now, partial(_weight, serving))
+    case = cases.longest_first()[0]
     sizes = (size_of(serving, case._replace(platform=name)) for name in serving.platforms)
     return min(sizes, key=lambda size: size.budget - size.tokens)
 
@@ -147,23 +160,6 @@ def _overflows_in(
         size = size_of(serving, situation)
         if size.fault or size.tokens + slack > size.budget:
             yield size
-
-
-def _forcible(serving: Serving, forced: Collection[str]) -> list[tuple[Situation, int]]:
-    """The situation in which each snippet that a caller can force is sent, and its tokens."""
-    bundle, catalogue = serving.bundle, serving.catalogue
-    offered = {snippet.identifier for snippet in bundle.offered}
-    snippets = [*bundle.offered, *(v for v in bundle.variants if v.variant_of in offered)]
-    if not serving.in_force.limits_forcing:
-        names = (*forced, *(name for base in forced for name in catalogue.by_base.get(base, ())))
-        snippets += [state.live for state in catalogue.states(names).values() if state.live]
-    return [
-        (
-            for_snippet(s, bundle, catalogue.now)._replace(forced=s.variant_of or s.identifier),
-            _weight(serving, s),
-        )
-        for s in snippets
-    ]
 
 
 def _weight(serving: Serving, snippet: Snippet) -> int:

@@ -13,18 +13,29 @@ from composition.consequences.wording import some
 from composition.lint import templates
 from composition.lint.findings import Fault, Place
 from engine.formats.quirks import negotiate
+from engine.limits import MEGABYTE
 from engine.model_settings import budget
 from engine.plan import Plan
 from engine.problems import Problem, suggestion
+from foundation.caches import Cache
 from snippets import tags
 
 # Trimming cuts a request to 60% of its budget, so beyond this share little history survives.
 _CROWDED_SHARE = 0.5
 _OVERFLOWS_LISTED = 5
 
+_found: Cache[list[Fault]] = Cache(4 * MEGABYTE)
+
 
 def of_serving(serving: Serving) -> Iterator[Fault]:
     yield from _empty_tags(serving)
+    yield from _found.fetch(
+        serving.key, lambda: list(_of_requests(serving)), lambda faults: 500 * (1 + len(faults))
+    )
+
+
+def _of_requests(serving: Serving) -> Iterator[Fault]:
+    """These depend on nothing but what the serving's key stands for."""
     yield from templates.missing_defaults(serving)
     for template in templates.of_serving(serving):
         yield from templates.foreign_syntax(template)
@@ -78,8 +89,8 @@ def _sizes(serving: Serving) -> Iterator[Fault]:
     worst = {(s.situation.facet, s.situation.forced): s for s in reversed([*overflows(serving)])}
     for other in islice(reversed(worst.values()), _OVERFLOWS_LISTED):
         yield _overflow(serving, other)
-    reply = serving.request(size.situation).plan.settings["max_output_tokens"]
     for number, fallback in enumerate(serving.bundle.fallbacks, 1):
+        reply = serving.request(size.situation).plan.settings["max_output_tokens"]
         window = fallback.get("context_window", serving.bundle.context_window)
         if size.tokens > budget(window, reply):
             message = f"The window of fallback {number} is too small for the prompt and the reply."

@@ -1,9 +1,7 @@
 """Variants that are never sent, that tie, or that their base has left behind."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from itertools import combinations, islice
 
 from reversion.models import Version
@@ -98,17 +96,13 @@ def outdated(catalogue: Catalogue) -> Iterator[Fault]:
     for variant in older:
         base = bases[variant.variant_of]
         saved_at = max(variant.updated_at, recorded.get(str(variant.pk), variant.updated_at))
-        then = next((v for v in versions[str(base.pk)] if _saved_at(v) <= saved_at), None)
+        then = next((v for v in versions[str(base.pk)] if history.saved_at(v) <= saved_at), None)
         if then and not variant.is_expired and _is_rewritten(base, then):
             message = (
                 f"Its base '{base.identifier}' was rewritten after it. Bring it up to date, or "
                 "note in its description that it still holds."
             )
             yield Fault("variant_outdated", message, Place("snippet", variant.identifier, "text"))
-
-
-def _saved_at(version: Version) -> datetime:
-    return datetime.fromisoformat(json.loads(version.serialized_data)[0]["fields"]["updated_at"])
 
 
 def _is_rewritten(base: Snippet, version: Version) -> bool:

@@ -20,7 +20,7 @@ Row = dict[str, Any]  # what the inputs of one row hold, by column
 
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPED = {escaped: character for character, escaped in _ESCAPES.items()}
-_YEARS = range(1970, 9999)
+_YEARS = range(1970, 9000)
 
 
 class RowsInput(forms.Widget):

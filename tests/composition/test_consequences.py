@@ -210,6 +210,21 @@ def test_a_facet_counts_where_it_applies(small, kind, values):
     refusal(edit, small, facets=[edit(facet, **values)])
 
 
+@pytest.mark.parametrize(
+    "second", [{"additional_system_prompt": "Short."}, {"kind": "action", "template": "Short."}]
+)
+def test_facets_that_fitted_together_must_go_on_fitting(small, service, second):
+    one = Facet.objects.create(identifier="one", additional_system_prompt=HALF)
+    two = Facet.objects.create(identifier="two", **second)
+    small.facets.add(one, two)
+    longer = {"additional_system_prompt": HALF, "template": HALF}
+    assert "with the facets 'one', 'two'" in refusal(edit, two, **longer)
+    three = Facet.objects.create(identifier="three", additional_system_prompt=HALF)
+    edit(small, facets=[one, two, three])
+    assert status(service, facets=["one", "three"]) == 422
+    edit(one, additional_system_prompt=f"{HALF} And one more sentence.")
+
+
 def test_an_assistants_files_count(as_operator, small, billing, service, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     upload = SimpleUploadedFile("terms.txt", (PASTE * 45).encode())  # 1.4 MB

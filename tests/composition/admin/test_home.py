@@ -3,6 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from composition import releases
+from composition.consequences.servings import Serving
 from composition.models import Configuration
 from facets.models import Facet
 from snippets.models import Snippet
@@ -22,6 +24,33 @@ def test_a_problem_links_to_its_fix_and_then_goes(as_operator, support):
     assert page.html.select_one("#problems a")["href"] == f"{url_of(support)}#id_snippet_tags"
     page.follow("Support").press("Save", snippet_tags="tone_of_voice")
     assert "No problems" in as_operator.open("/admin/").text("#problems")
+
+
+def test_after_an_edit_only_the_configurations_that_it_reaches_are_composed(
+    as_editor, tone, support, billing, monkeypatch
+):
+    Configuration.objects.create(identifier="other", model="m")
+    as_editor.get("/admin/")
+    Snippet.objects.update(text="Greet {{who}}.")
+    composed, request = set(), Serving.request
+
+    def noting(serving, *args):
+        composed.add(serving.configuration.identifier)
+        return request(serving, *args)
+
+    monkeypatch.setattr(Serving, "request", noting)
+    assert "{{who}}" in as_editor.open("/admin/").text("#problems")
+    assert composed == {"support"}
+
+
+def test_a_releases_own_end_becomes_a_problem_without_a_write(as_editor, support, monkeypatch):
+    end = timezone.now() + timedelta(hours=1)
+    Snippet.objects.update(ends_at=end)
+    releases.move_label(support, "production", releases.publish(support))
+    Snippet.objects.update(ends_at=None)
+    assert "No problems" in as_editor.open("/admin/").text("#problems")
+    monkeypatch.setattr(timezone, "now", lambda: end)
+    assert "without the withdrawn snippet 'tone'" in as_editor.open("/admin/").text("#problems")
 
 
 def test_many_problems_have_a_page_of_their_own(as_editor):

@@ -231,6 +231,20 @@ def test_hiding_a_snippet_that_callers_force_asks_first(as_editor, support, serv
     assert Snippet.objects.get(identifier="sale").is_live
 
 
+@pytest.mark.parametrize("base", ["", "sale"])
+def test_what_callers_force_is_composed_under_its_conditions(as_editor, support, service, base):
+    Snippet.objects.create(identifier="sale", text="A third off.")
+    german = Snippet.objects.create(
+        identifier="de", text="Billig.", variant_of=base, when={"language": "de"}
+    )
+    service.post("/api/v1/conversations/", {"configuration": "support", "snippets": [base or "de"]})
+    page = as_editor.open(url_of(german))
+    assert effects(page.press("Preview changes", text="Teuer.")) == {
+        "Support": (["At once"], ["Billig"], ["Teuer"])
+    }
+    assert "Support loses de at once" in page.press("Save", hidden="on").text("#question")
+
+
 @pytest.mark.parametrize(
     ("kind", "sentence"),
     [
