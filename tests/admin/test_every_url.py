@@ -121,10 +121,9 @@ def as_superuser(admin_user):
 
 
 def unlabelled_fields(html):
-    labelled = {label.get("for") for label in html.select("label")}
-    fields = html.select(
-        "input:not([type=hidden], [type=submit], .hidden, [style*=none]), select, textarea"
-    )
+    labelled = {label.get("for") for label in html.find_all("label")}
+    unseen = "input:is([type=hidden], [type=submit], .hidden, [style*=none])"
+    fields = (f for f in html.find_all(["input", "select", "textarea"]) if not f.css.match(unseen))
     return [
         field.get("name")
         for field in fields
@@ -136,36 +135,41 @@ def unlabelled_fields(html):
 
 def test_anonymous_visitors_are_sent_to_the_login(urls):
     del urls["login"]
+    visitor = Visitor()
     for url in urls.values():
-        for response in (Visitor().get(url), Visitor().post(url)):
+        for response in (visitor.get(url), visitor.post(url)):
             assert response.headers.get("Location") == f"/admin/login/?next={url}"
 
 
-@pytest.mark.parametrize("role", ["viewer", "editor", "operator", "superuser"])
-def test_pages_show_markup_as_text_label_their_fields_and_change_nothing(request, urls, role):
-    visitor = request.getfixturevalue(f"as_{role}")
-    library_state = LibraryRevision.library_state()
-    for url in urls.values():
-        response = visitor.get(url, {"q": MARKUP} if url.endswith("snippet/") else {})
-        assert response.status_code < 500, url
-        if response.headers["Content-Type"].startswith("text/html"):
-            html = BeautifulSoup(response.content, "html.parser")
-            assert not html.select("xss, [onload]"), url
-            assert unlabelled_fields(html) == [], url
-    assert LibraryRevision.library_state() == library_state
-
-
-@pytest.mark.parametrize(
-    ("role", "writes"), [("viewer", ()), ("editor", FOR_EDITORS), ("operator", LIBRARY)]
-)
-def test_each_role_opens_just_its_pages(request, urls, role, writes):
-    visitor = request.getfixturevalue(f"as_{role}")
-    expected = {name: 403 for name in urls if re.match(r"(auth|access)_.*(?<!_history)$", name)}
-    for name in filter(lambda name: name.startswith(LIBRARY), urls):
+def expected_statuses(names, role):
+    if role == "superuser":
+        return {}
+    writes = {"viewer": (), "editor": FOR_EDITORS, "operator": LIBRARY}[role]
+    expected = {name: 403 for name in names if re.match(r"(auth|access)_.*(?<!_history)$", name)}
+    for name in filter(lambda name: name.startswith(LIBRARY), names):
         is_refused = name.endswith(("_add", "_delete", "_restore")) and not name.startswith(writes)
         is_refused |= role == "viewer" and name.startswith("scenarios_")
         expected[name] = 405 if name.endswith(FOR_OPERATORS) else 403 if is_refused else 200
-    assert {name: visitor.get(urls[name]).status_code for name in expected} == expected
+    return expected
+
+
+@pytest.mark.parametrize("role", ["viewer", "editor", "operator", "superuser"])
+def test_a_role_opens_just_its_pages_which_escape_markup_and_change_nothing(request, urls, role):
+    visitor = request.getfixturevalue(f"as_{role}")
+    library_state = LibraryRevision.library_state()
+    statuses = {}
+    for name, url in urls.items():
+        response = visitor.get(url, {"q": MARKUP} if url.endswith("snippet/") else {})
+        statuses[name] = response.status_code
+        assert response.status_code < 500, url
+        if response.headers["Content-Type"].startswith("text/html"):
+            html = BeautifulSoup(response.content, "html.parser")
+            assert not html.find("xss"), url
+            assert not html.find(onload=True), url
+            assert unlabelled_fields(html) == [], url
+    expected = expected_statuses(urls, role)
+    assert {name: statuses[name] for name in expected} == expected
+    assert LibraryRevision.library_state() == library_state
 
 
 @pytest.mark.parametrize(("role", "writes"), [("viewer", ()), ("editor", FOR_EDITORS)])

@@ -1,5 +1,6 @@
 """A write that lands between any two queries of a request never leaves a stale prompt cached."""
 
+import re
 from itertools import count
 
 import pytest
@@ -17,6 +18,7 @@ from tests.desk import desk, hidden
 pytestmark = pytest.mark.postgresql
 
 ASKED = {"assistant": "billing", "snippets": ["forced"], "variables": {"language": "de"}}
+LIBRARY_TABLE = re.compile(r"\b(snippets|facets|composition)_")
 
 
 def changing(model, identifier, **values):
@@ -45,15 +47,19 @@ WRITES = {
 
 
 class Interloper:
-    """Writes just before the request's query of that number, as another worker might."""
+    """Writes just before the request's query of that number, as another worker might.
+
+    Only queries of the library count, since no other can tell whether the write has happened.
+    """
 
     def __init__(self, before, action):
         self.left, self.action = before, action
 
     def __call__(self, execute, sql, parameters, many, context):
-        self.left -= 1
-        if self.left == -1:
-            self.action()
+        if LIBRARY_TABLE.search(sql):
+            self.left -= 1
+            if self.left == -1:
+                self.action()
         return execute(sql, parameters, many, context)
 
 
@@ -76,6 +82,12 @@ def test_what_follows_a_race_is_what_a_new_worker_would_compose(service, action)
         return compose(service, "desk", "Hi", facets=["alpha"], **ASKED)["request"]
 
     chat, before = Chat(service, "desk", **ASKED), composed()
+    with transaction.atomic():
+        action()
+        caches.clear_all()
+        cold = composed()
+        transaction.set_rollback(True)
+    assert cold != before
     for query in count():
         with transaction.atomic():
             caches.clear_all()
@@ -85,8 +97,6 @@ def test_what_follows_a_race_is_what_a_new_worker_would_compose(service, action)
             if interloper.left >= 0:
                 transaction.set_rollback(True)
                 break
-            warm = composed()
-            caches.clear_all()
-            assert warm == composed() != before, query
+            assert composed() == cold, query
             transaction.set_rollback(True)
     assert query > 10

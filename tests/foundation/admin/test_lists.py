@@ -170,9 +170,9 @@ def test_pages_take_as_many_queries_for_many_records_as_for_few(as_operator, ton
             gone.delete()
 
     def count(url):
-        as_operator.open(url)
+        as_operator.get(url)
         with CaptureQueriesContext(connection) as queries:
-            as_operator.open(url)
+            assert as_operator.get(url).status_code == 200
         return len(queries)
 
     urls = ["/admin/", "/admin/problems/", url_of(Snippet, "deleted"), url_of(support, "releases")]
