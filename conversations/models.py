@@ -52,7 +52,8 @@ class Conversation(models.Model):
 
     @property
     def is_playgrounds(self) -> bool:
-        return self.metadata.get("playground") is True
+        """A service may use that word in its own metadata."""
+        return self.metadata.get("playground") is True and self.account.is_staff
 
 
 class Turn(models.Model):

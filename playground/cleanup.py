@@ -16,7 +16,6 @@ def delete_chats(changes: Sequence[Change], actor: User | None) -> None:
             marked = Conversation.objects.filter(
                 configuration_id=change.record.identifier,
                 metadata__contains='"playground"',
-                account__is_staff=True,  # A service may use that word in its own metadata.
             )
-            chats = [row.pk for row in marked.only("metadata") if row.is_playgrounds]
+            chats = [row.pk for row in marked.select_related("account") if row.is_playgrounds]
             Conversation.objects.filter(pk__in=chats).delete()

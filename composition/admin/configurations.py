@@ -66,9 +66,8 @@ class ConfigurationAdmin(RecordAdmin):
         """Playground chats are deleted with their configuration, so they do not protect it."""
         is_guarded = any(c.requires_approval for c in objs) and not request.user.has_perm(SWITCH)
         lacking = {"the need for approval"} if is_guarded else set()
-        chats = (
-            chat for c in objs for chat in c.conversations.only("title", "metadata").iterator()
-        )
+        fields = ("title", "metadata", "account")
+        chats = (chat for c in objs for chat in c.conversations.only(*fields).iterator())
         return [], {}, lacking, [str(chat) for chat in chats if not chat.is_playgrounds]
 
     def get_urls(self) -> list[URLPattern]:

@@ -105,7 +105,7 @@ def _schema_fault(schema: dict[str, Any]) -> str | None:
         dialect.check_schema(schema)
     except SchemaError as error:
         # Where a keyword may take several forms, the fault of the closest one says more.
-        cause = max(error.context or [error], key=lambda fault: len(fault.path))
+        cause = max(error.context or (), key=lambda fault: len(fault.path), default=error)
         return f"At {pointer_to(*cause.absolute_path) or '/'}: {cause.message[:300]}."
     except (ValueError, OverflowError, RecursionError):
         return "Its `$schema`, or a `pattern` in it, cannot be read."

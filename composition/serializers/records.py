@@ -157,6 +157,8 @@ class ConfigurationSerializer(WithPicker, RecordSerializer):
         release = _production(instance)
         frozen = Bundle.from_json(release.bundle.content) if release else None
         picker = self.picker_of(frozen.facets.values() if frozen else instance.facets.all())
+        if self.for_service and instance.requires_approval and not frozen:
+            picker = []  # The draft's facets are library text that nobody has approved.
         data = super().to_representation(instance)
         data |= {"release": release.number if release else None, "picker": picker}
         if self.for_service:

@@ -44,7 +44,7 @@ class ConfigurationViewSet(RecordViewSet):
 
     def perform_destroy(self, instance: Configuration) -> None:
         # Django would refuse too, but only after loading every one of them.
-        chats = instance.conversations.only("metadata").iterator()
+        chats = instance.conversations.only("metadata", "account").iterator()
         if not all(chat.is_playgrounds for chat in chats):
             detail = (
                 f"The configuration '{instance.identifier}' has conversations, so it cannot be "

@@ -60,7 +60,7 @@ def answer(environ: WSGIEnvironment) -> HttpResponse | None:
         response.status_code,
         time.perf_counter() - started,
         code=getattr(response, "code", None),
-        account=caller and caller.account_id,
+        account=caller.account_id if caller else None,
     )
     logs.request_id.reset(token)
     return response

@@ -84,6 +84,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.close_if_health_check_failed()
         self.ensure_connection()
         wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
+        cursor: Any
         with self.wrap_database_errors:
             sql, cursor = self._queries.get(sql) or (sql, psycopg.Cursor(self.connection))
         wrap(cursor).execute(sql, parameters)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from engine import jsontext, limits
 from engine.choices import Tool
-from engine.formats.registry import read_reply
+from engine.formats.registry import names_in_replies, read_reply
 from engine.formats.streams import read_events
 from engine.formats.tool_names import ToolNames
 from engine.parts import Call, Reply, Usage
@@ -62,7 +62,7 @@ def read(body: ReplyBody, format: str, tools: Sequence[Tool] = ()) -> Reply:
     elif body.events or (body.events is not None and not body.finish):
         given = read_events(format, body.events, tools)
     else:
-        names = ToolNames(tools)
+        names = names_in_replies(format, tools)
         calls = tuple(_call(call, names) for call in body.tool_calls or ())
         usage = Usage(**body.usage.model_dump()) if body.usage else None
         given = Reply(body.text or "", calls, "tool_calls" if calls else "stop", usage)
@@ -72,4 +72,4 @@ def read(body: ReplyBody, format: str, tools: Sequence[Tool] = ()) -> Reply:
 def _call(call: CallField, names: ToolNames) -> Call:
     arguments = call.arguments or {}
     text = arguments if isinstance(arguments, str) else jsontext.as_text(arguments)
-    return Call(call.id or "", names.declared(call.name), text)
+    return names.declared_call(Call(call.id or "", call.name, text))

@@ -75,6 +75,12 @@ def test_a_service_sees_the_picker_of_an_approved_release_only(service, editor):
         send(service, "get", "configurations/desk/releases/2/")
 
 
+def test_a_service_sees_no_picker_until_a_release_is_in_production(service, editor):
+    Configuration.objects.update(requires_approval=True)
+    assert send(editor, "get", "configurations/desk/")["picker"]
+    assert send(service, "get", "configurations/desk/")["picker"] == []
+
+
 @guarded
 def test_editors_still_try_the_draft_and_that_opens_nothing_to_services(service, editor):
     assert system_of(compose(editor, "desk", "Hi", release="draft")) == "Tone:\nUnapproved."

@@ -18,6 +18,7 @@ from PIL import Image
 
 from tests.deployments import ROOT, Deployment
 from tests.vendors.replies import Call, Thought, reply_to
+from tests.vendors.server import Vendors
 
 HERE = Path(__file__).parent
 ACCOUNT = "recorded"
@@ -95,6 +96,27 @@ def agent_chat(api):
     assert turn["report"]["cleared_results"]
 
 
+def relay(api, messages):
+    url = api.base_url.join("/v1/chat/completions")
+    body = {"model": "bot", "user": "ada", "messages": messages, "tools": TOOLS}
+    return api.post(url, json=body).raise_for_status()
+
+
+def relayed_chat(api, vendors):
+    """The messages of a client that keeps no reasoning, in the middle of a tool loop."""
+    messages = [{"role": "user", "content": "Where is order 7?"}]
+    vendors.will_say(Thought("look"), Call("order_status", {"z": 7}))
+    [call] = relay(api, messages).json()["choices"][0]["message"]["tool_calls"]
+    result = {"role": "tool", "tool_call_id": call["id"], "content": "Shipped."}
+    return [*messages, {"role": "assistant", "tool_calls": [call]}, result]
+
+
+def relayed_request(api, vendors, messages):
+    """The conversation in which the relay finds the messages, and the bytes that it sends."""
+    conversation = relay(api, messages).headers["Facetry-Conversation"]
+    return {"messages": messages, "in": conversation, "request": compact(vendors.received[-1])}
+
+
 def stored_requests(api):
     """The bytes of every stored turn's latest request, and of the turn itself, by its id."""
     found = {}
@@ -137,15 +159,16 @@ def record(folder, deployment):
     deployment.output("migrate")
     deployment.output("import", ROOT / "composition/example_library.yaml")
     deployment.output("publish", "workshop", "--label", "production")
-    api = deployment.serve().client(
-        deployment.output("key", "create", ACCOUNT, "--role", "operator")
-    )
+    vendors = deployment.enter_context(Vendors())
+    key = deployment.output("key", "create", ACCOUNT, "--role", "operator")
+    api = deployment.serve(**vendors.environment()).client(key)
     manual = api.post("files/", files={"file": ("terms.txt", b"Pay in 30 days.")}).json()["id"]
     api.patch("assistants/billing/", json={"files": [manual]}).raise_for_status()
     for format in FORMATS:
         turn = tool_chat(api, format)
     long_chat(api)
     agent_chat(api)
+    messages = relayed_chat(api, vendors)
     snapshot = api.get(f"turns/{turn['id']}/snapshot/").json()
     post(api, "conversations/", configuration="support", snapshot=snapshot)
     for change in ({"hidden": True}, {"text": "Be kind."}, {"hidden": False}):
@@ -159,6 +182,7 @@ def record(folder, deployment):
     expected = {
         "stored": stored_requests(api),
         "further": further_requests(api),
+        "relayed": relayed_request(api, vendors, messages),
         "files": file_requests(api, snapshot),
     }
     for name, value in (("snapshot", snapshot), ("expected", expected)):

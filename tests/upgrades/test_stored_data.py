@@ -9,6 +9,7 @@ import pytest
 
 from tests.deployments import Deployment
 from tests.upgrades import record
+from tests.vendors.server import Vendors
 
 pytestmark = pytest.mark.servers
 
@@ -39,7 +40,7 @@ def test_a_stored_database_gives_the_same_requests_after_all_migrations(folder, 
     with closing(sqlite3.connect(tmp_path / "data/facetry.sqlite3")) as database:
         database.executescript((folder / "database.sql").read_text())
 
-    with Deployment(tmp_path) as deployment:
+    with Vendors() as vendors, Deployment(tmp_path, **vendors.environment()) as deployment:
         deployment.output("migrate")
         api = deployment.serve().client(deployment.output("key", "create", record.ACCOUNT))
         stored, before = record.stored_requests(api), expected(folder)["stored"]
@@ -49,6 +50,8 @@ def test_a_stored_database_gives_the_same_requests_after_all_migrations(folder, 
             assert stored[id]["request"] == then["request"]
             assert as_known(stored[id]["turn"], then["turn"]) == then["turn"]
         assert record.further_requests(api) == expected(folder)["further"]
+        if relayed := expected(folder).get("relayed"):
+            assert record.relayed_request(api, vendors, relayed["messages"]) == relayed
 
         draft, released = (
             record.post(api, "prompt/", configuration="workshop", release=release)

@@ -77,7 +77,8 @@ def test_the_rebase_button_gives_conversations_the_new_prompt(as_operator, suppo
 
 
 def test_a_configuration_with_conversations_is_not_deleted(as_operator, support, service):
-    service.post("/api/v1/conversations/", {"configuration": "support"})
+    body = {"configuration": "support", "metadata": {"playground": True}}
+    service.post("/api/v1/conversations/", body)
     assert "1 stored conversation uses it" in as_operator.open(url_of(support, "delete")).text()
     as_operator.post(url_of(support, "delete"), {"post": "yes"})
     assert Configuration.objects.exists()

@@ -116,6 +116,12 @@ def test_parameters_that_claude_refuses_are_mapped_and_mapped_back(service, form
     assert elsewhere["request"]["contents"][1]["parts"][0]["functionCall"]["args"] == ARGUMENTS
 
 
+def test_arguments_that_are_posted_by_hand_are_mapped_back_too(service):
+    turn = start(service, "anthropic").ask("U1", tools=[{"name": "find", "parameters": ODD}])
+    turn = turn.reply(tool_calls=[{"name": "find", "arguments": as_sent(turn)}])
+    assert turn["tool_calls"][0]["arguments"] == ARGUMENTS
+
+
 def test_streamed_arguments_are_mapped_back_before_the_next_call_starts(service):
     turn = start(service, "anthropic").ask("U1", tools=[{"name": "find", "parameters": ODD}])
     calls = [Call(arguments=as_sent(turn), id=id) for id in "ab"]
