@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.utils import timezone
 
 from conversations.models import Conversation
@@ -13,6 +14,7 @@ from conversations.storage.stored import StoredTurn
 from foundation.statements import id_parameter, run, time_parameter
 
 _BATCH = 50  # rows in a statement, whose parameters every SQLite can then take
+_MANY_TURNS = 500
 _TURNS = """
     conversations_turn (
         id, conversation_id, parent_id, created_at,
@@ -31,6 +33,8 @@ _SAVE_STEP = """
 """
 _SAVE_REQUEST = "UPDATE conversations_turn SET request = %s, cut = %s WHERE id = %s"
 _MARK_ACTIVE = "UPDATE conversations_conversation SET active_at = %s WHERE id = %s"
+_KNOWN_TURNS = "SELECT reltuples FROM pg_class WHERE oid = 'conversations_turn'::regclass"
+_ANALYZE = "ANALYZE (SKIP_LOCKED) conversations_turn, conversations_step"
 
 
 def insert(conversation: Conversation, turns: Sequence[StoredTurn]) -> None:
@@ -46,6 +50,8 @@ def insert(conversation: Conversation, turns: Sequence[StoredTurn]) -> None:
         step_rows += [(owner, id, n, records.STEP.dump(step)) for n, step in enumerate(turn.steps)]
     _insert_rows(_TURNS, turn_rows)
     _insert_rows(_STEPS, step_rows)
+    if len(turns) >= _MANY_TURNS and connection.vendor == "postgresql":
+        _replan_if_outgrown(len(turns))
     run(_MOVE_HEAD, [id_parameter(head.id), head.number, now, owner])
     conversation.head_id, conversation.turn_count = UUID(head.id), head.number
     conversation.active_at = head.created_at
@@ -71,6 +77,13 @@ def _insert_rows(table: str, rows: Sequence[tuple[Any, ...]]) -> None:
         batch = rows[start : start + _BATCH]
         values = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
         run(f"INSERT INTO {table} VALUES {values}", list(chain.from_iterable(batch)))
+
+
+def _replan_if_outgrown(added: int) -> None:
+    """Plans that were made for a small table would scan the large one once for each turn."""
+    [(known,)] = run(_KNOWN_TURNS, [])
+    if known < added:
+        run(_ANALYZE, [])
 
 
 def _request(turn: StoredTurn) -> str:

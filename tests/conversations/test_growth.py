@@ -74,7 +74,14 @@ def test_turn_2000_takes_as_many_queries_as_turn_2(service, cold, window):
 
 def test_a_branch_10000_deep_is_extended_listed_and_deleted(service):
     desk(context_window=6000)
+    small = Chat(service, "desk")
+    connection.cursor().execute("ANALYZE")  # The first plans are then made for empty tables.
+    for _ in range(12):
+        small.ask("U1").reply("R1")
+    small.delete()
     chat = adopted(service, 10_000)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SET LOCAL statement_timeout = '20s'")
     chat.ask("U1", facets=["alpha"]).reply("R1")
     leaf = chat.ask("U2")
     kept = exchanges(leaf["report"]["dropped_turns"], 10_000)
