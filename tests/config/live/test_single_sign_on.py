@@ -1,7 +1,5 @@
 """Login through OpenID Connect, in Chromium, against oidc-provider-mock."""
 
-import shutil
-
 import httpx
 import pytest
 from oidc_provider_mock import run_server_in_thread
@@ -9,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.admin.browser.conftest import chromium  # noqa: F401
 from tests.config.live.chats import on_sqlite
-from tests.deployments import Deployment
+from tests.config.live.conftest import copy_of
 from tests.postgresql import free_port
 
 pytestmark = [pytest.mark.servers, pytest.mark.browser, on_sqlite]
@@ -31,9 +29,7 @@ def issuer():
 
 @pytest.fixture(scope="module")
 def server(original, issuer, tmp_path_factory):
-    directory = tmp_path_factory.mktemp("login")
-    shutil.copytree(original.directory / "data", directory / "data")
-    with Deployment(directory) as deployment:
+    with copy_of(original, tmp_path_factory.mktemp("login")) as deployment:
         yield deployment.serve(FACETRY_OIDC_ISSUER=issuer, **CLIENT)
 
 
