@@ -46,7 +46,8 @@ class ByCreation(_Cursor):
         page = self.paginate_queryset(sized, request)
         # A page that leads backwards is shortened at its start.
         step = -1 if self.cursor and self.cursor.reverse else 1
-        if (count := reading.fitting(row["size"] for row in page[::step])) < len(page):
+        count = reading.fitting((row["size"] for row in page[::step]), reading.PAGE_CHARACTERS)
+        if count < len(page):
             self.page_size = self.max_page_size = count
             page = self.paginate_queryset(sized, request)
         return turns.filter(number__in=[row["number"] for row in page]).order_by("number")

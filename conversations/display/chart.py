@@ -104,7 +104,7 @@ def _requests(place: Place) -> list[Request]:
     looping = [id for id, request in latest.items() if request.sent.step]
     steps = models.Step.objects.filter(turn__in=looping).order_by("-turn__depth", "-number")
     sizes = dict(steps.values_list("pk", Length("record"))[:REQUESTS])
-    affordable = list(sizes)[: reading.fitting(sizes.values())]
+    affordable = list(sizes)[: reading.fitting(sizes.values(), reading.PAGE_CHARACTERS)]
     earlier = defaultdict(list)
     for id, text in steps.filter(pk__in=affordable).reverse().values_list("turn_id", "record"):
         sent = records.STEP.load(text).sent

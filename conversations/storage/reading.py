@@ -19,7 +19,8 @@ from engine.parts import File
 from engine.problems import Problem
 
 # How much stored content one answer holds. Inline photos can make a few turns that large.
-ANSWER_CHARACTERS = 32 * MEGABYTE
+PAGE_CHARACTERS = 8 * MEGABYTE
+MEDIA_CHARACTERS = 32 * MEGABYTE
 EXPORT_CHARACTERS = 64 * MEGABYTE
 
 
@@ -40,10 +41,10 @@ def sized(rows: QuerySet[models.Turn]) -> QuerySet[Any]:
     return rows.annotate(size=Length("record") + Coalesce(total, 0))
 
 
-def fitting(sizes: Iterable[int]) -> int:
-    """How many of the first sizes one answer can hold. The first always counts."""
+def fitting(sizes: Iterable[int], room: int) -> int:
+    """How many of the first sizes fit together. The first always counts."""
     ends = enumerate(accumulate(sizes))
-    return sum(not index or end <= ANSWER_CHARACTERS for index, end in ends)
+    return sum(not index or end <= room for index, end in ends)
 
 
 def require_exportable(conversation: models.Conversation, leaf: str) -> None:
@@ -67,7 +68,7 @@ def with_media(turns: Sequence[StoredTurn]) -> list[StoredTurn]:
     conversation = UUID(turns[0].conversation)
     rows = models.SharedValue.objects.filter(conversation_id=conversation, digest__in=set(digests))
     sizes = dict(rows.values_list("digest", Length("content")))
-    shown = digests[: fitting(sizes.get(digest, 0) for digest in digests)]
+    shown = digests[: fitting((sizes.get(digest, 0) for digest in digests), MEDIA_CHARACTERS)]
     values = Values(conversation)
     values.fetch(("media", digest) for digest in shown)
     left = len(digests) - len(shown)  # the oldest, which keep their stand-ins

@@ -30,7 +30,7 @@ def walk(client, url, direction):
 
 
 def test_large_turns_make_pages_shorter_in_both_directions(service, chat, monkeypatch):
-    monkeypatch.setattr(reading, "ANSWER_CHARACTERS", 3 * PHOTO)
+    monkeypatch.setattr(reading, "PAGE_CHARACTERS", 3 * PHOTO)
     for name in "abcde":
         chat.ask([image(padding=PHOTO)]).reply(name)
 
@@ -71,7 +71,7 @@ def test_screenshots_are_read_only_while_they_are_sent_or_asked_for(service, mon
     assert contents(last)[:2] + contents(last)[3:] == [LEFT_OUT] * 2 + shots[3:]
     assert send(service, "post", path, body, **key) == last
     assert contents(turn.read()) == shots
-    monkeypatch.setattr(reading, "ANSWER_CHARACTERS", 3 * PHOTO)
+    monkeypatch.setattr(reading, "MEDIA_CHARACTERS", 3 * PHOTO)
     assert contents(turn.read()) == [LEFT_OUT] * 3 + shots[3:]
 
 
