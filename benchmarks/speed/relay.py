@@ -69,6 +69,9 @@ class Gateway:
     async def open(self, chunks: int) -> Any:
         return await self._ask([*next(self._next_chat), _question()], chunks, stream=True)
 
+    async def close(self) -> None:
+        await self._client.close()
+
     async def _ask(self, messages: Any, limit: int, stream: bool = False) -> Any:
         create = self._client.chat.completions.create
         return await create(model=self._model, messages=messages, max_tokens=limit, stream=stream)
@@ -128,6 +131,8 @@ async def _compare(
     figures = {name: statistics.median(values[1:]) for name, values in rounds.items()}
     for name, gateway in gateways.items():
         figures[f"open streams, {name}"] = await gateway.megabytes_with_open_streams()
+    for gateway in (*gateways.values(), portkey, direct):
+        await gateway.close()
     return figures
 
 
@@ -164,6 +169,8 @@ def among_many_chats(stage: Stage) -> Figures:
             start = time.perf_counter()
             await gateway.plain()
             seconds[name].append(time.perf_counter() - start)
+        for gateway in gateways.values():
+            await gateway.close()
         return {name: 1000 * statistics.median(times) for name, times in seconds.items()}
 
     return asyncio.run(race())
