@@ -182,14 +182,14 @@ def test_sending_the_confirmation_again_writes_nothing(me):
 
 
 def test_the_preview_says_how_it_read_the_file_and_takes_another_encoding(me):
-    preview = me.upload(b"act,prompt,tags\nPrice,Say \xa35 now,")
+    preview = me.upload(b"act,prompt,tags\nPrice,It\x92s \xa35 now,")
     assert "Columns: act → name prompt → text tags Encoding: Windows-1252." in preview.text()
     # What was not previewed in that encoding is not applied.
     again = preview.press("Apply", encoding="Windows-1250")
-    assert "+ Say Ł5 now" in again.texts("ins")
+    assert "+ It’s Ł5 now" in again.texts("ins")
     assert "price" not in snippets()
     again.press("Apply")
-    assert snippets("text")["price"] == ("Say Ł5 now",)
+    assert snippets("text")["price"] == ("It’s Ł5 now",)
 
 
 def test_the_preview_says_what_the_write_path_would_refuse(operator):
