@@ -1,6 +1,6 @@
-"""Whether the database can serve, and how long it may take."""
+"""The database as a server uses it: whether it can serve, and how long it may take."""
 
-from django.db import Error, connection
+from django.db import Error, close_old_connections, connection, reset_queries
 from django.db.migrations.executor import MigrationExecutor
 
 from config.postgresql.base import Connection
@@ -11,6 +11,12 @@ STATEMENT_SECONDS = 7
 def limit_waits() -> None:
     """For processes that serve requests. Commands such as `migrate` take as long as they need."""
     Connection.seconds = STATEMENT_SECONDS
+
+
+def begin_request() -> None:
+    """Does what Django's handler does as a request starts, for the routes that do without it."""
+    reset_queries()
+    close_old_connections()
 
 
 def fault() -> str | None:

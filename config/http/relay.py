@@ -1,16 +1,15 @@
 """The routes under /v1/. They give the relay what lives above it: keys, threads and metrics."""
 
-import time
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import IO, Any, TypeVar
 
 from django.core.exceptions import DisallowedHost
-from django.db import close_old_connections, reset_queries
 from django.dispatch import receiver
 
+from config import database
 from config.access.authentication import required_caller
-from config.http import logs, metrics, observation
+from config.http import metrics
 from config.http.api import is_allowed_host
 from config.http.bodies import parse_json
 from config.http.dispatch.intake import Intake
@@ -18,6 +17,7 @@ from config.http.dispatch.outlets import Outlet
 from config.http.dispatch.pools import Allowance, Pool
 from config.http.dispatch.protocol import Receive, Scope, Send, headers_of
 from config.http.errors import problem_of
+from config.http.observation import Observation
 from engine import jsontext
 from engine.limits import MEGABYTE
 from engine.problems import Problem
@@ -62,23 +62,19 @@ class RelayRoutes:
             await relay.close(_CLOSING_SECONDS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started, headers, route = time.perf_counter(), headers_of(scope), _route(scope["path"])
-        identifier = observation.identifier_for(headers.get("x-request-id", ""))
-        logs.request_id.set(identifier)
-        outlet, login, code = Outlet(receive, send, identifier), _Login(headers), None
-        try:
-            await self._serve(scope, headers, receive, login, outlet)
-        except Exception as raised:
-            error = answers.error_of(problem_of(raised))
-            code = error.code
-            if outlet.is_open:
-                await outlet.write(b"data: %b\n\n" % error.body, is_last=True)
-            else:
-                await outlet.answer(error.body, error.status, error.headers)
-        seconds = time.perf_counter() - started
-        observation.record(
-            scope["method"], route, outlet.status, seconds, code=code, account=login.account
-        )
+        headers = headers_of(scope)
+        with Observation(scope["method"], headers.get("x-request-id", "")) as seen:
+            outlet, login, code = Outlet(receive, send, seen.id), _Login(headers), None
+            try:
+                await self._serve(scope, headers, receive, login, outlet)
+            except Exception as raised:
+                error = answers.error_of(problem_of(raised))
+                code = error.code
+                if outlet.is_open:
+                    await outlet.write(b"data: %b\n\n" % error.body, is_last=True)
+                else:
+                    await outlet.answer(error.body, error.status, error.headers)
+            seen.record(_route(scope["path"]), outlet.status, code, login.account)
 
     async def _serve(
         self,
@@ -128,9 +124,7 @@ def _models(login: _Login, name: str) -> dict[str, Any]:
 
 
 def _with_database(work: Callable[..., T], *arguments: Any) -> T:
-    """Does what Django does as a request starts."""
-    reset_queries()
-    close_old_connections()
+    database.begin_request()
     return work(*arguments)
 
 

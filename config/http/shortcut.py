@@ -3,20 +3,19 @@
 Only the usual request comes this way: a POST of JSON with a key. Django answers any other.
 """
 
-import time
 from typing import Any, NamedTuple
 from wsgiref.types import WSGIEnvironment
 
-from django.db import close_old_connections, reset_queries
 from django.http import HttpResponse
 from django.urls import ResolverMatch
 
 from composition.views.compose import ComposeView, PromptView
+from config import database
 from config.access.authentication import required_caller
-from config.http import logs, observation
 from config.http.api import is_allowed_host, route_to
 from config.http.bodies import parse_json
 from config.http.errors import handle_exception
+from config.http.observation import Observation
 from conversations.api.views import ReplyView, ToolResultsView, TurnsView
 from engine import limits
 from engine.problems import Problem
@@ -39,30 +38,19 @@ class _Request(NamedTuple):
 def answer(environ: WSGIEnvironment) -> HttpResponse | None:
     if not (match := _match(environ)):
         return None
-    started, caller = time.perf_counter(), None
-    identifier = observation.identifier_for(environ.get("HTTP_X_REQUEST_ID", ""))
-    token = logs.request_id.set(identifier)
-    view = match.func.view_class()  # type: ignore[attr-defined]
-    try:
-        reset_queries()
-        close_old_connections()
-        caller = required_caller(environ.get("HTTP_AUTHORIZATION", ""))
-        data = parse_json(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
-        request = _Request(caller, data, environ["PATH_INFO"], environ)
-        response: HttpResponse = view.post(request, **match.kwargs)
-    except Exception as error:
-        response = handle_exception(error)
-    response["X-Content-Type-Options"] = "nosniff"
-    response["X-Request-ID"] = identifier
-    observation.record(
-        "POST",
-        observation.readable(match.route),
-        response.status_code,
-        time.perf_counter() - started,
-        code=getattr(response, "code", None),
-        account=caller.account_id if caller else None,
-    )
-    logs.request_id.reset(token)
+    view, caller = match.func.view_class(), None  # type: ignore[attr-defined]
+    with Observation("POST", environ.get("HTTP_X_REQUEST_ID", "")) as seen:
+        try:
+            database.begin_request()
+            caller = required_caller(environ.get("HTTP_AUTHORIZATION", ""))
+            data = parse_json(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
+            request = _Request(caller, data, environ["PATH_INFO"], environ)
+            response: HttpResponse = view.post(request, **match.kwargs)
+        except Exception as error:
+            response = handle_exception(error)
+        response["X-Content-Type-Options"] = "nosniff"
+        response["X-Request-ID"] = seen.id
+        seen.record_view(response, match, caller)
     return response
 
 

@@ -3,17 +3,16 @@
 Django's own ASGI handler is three times as slow, and opens a database connection for each request.
 """
 
-import time
 from functools import partial
 from wsgiref.types import WSGIApplication
 
-from config.http import logs, observation
 from config.http.api import FOR_PROGRAMS
 from config.http.dispatch import bridge
 from config.http.dispatch.intake import Intake
 from config.http.dispatch.pools import Pool
 from config.http.dispatch.protocol import Answer, Receive, Scope, Send, headers_of, send_whole
 from config.http.errors import ProblemResponse
+from config.http.observation import Observation
 from config.http.pages import notice
 from config.http.relay import MISTAKEN_PATHS, RelayRoutes
 from engine.problems import STATUSES, Problem
@@ -48,9 +47,10 @@ class Dispatcher:
         await send({"type": "lifespan.shutdown.complete"})
 
     async def _answer(self, scope: Scope, receive: Receive) -> Answer:
-        started, headers = time.perf_counter(), headers_of(scope)
+        headers = headers_of(scope)
+        seen = Observation(scope["method"], headers.get("x-request-id", ""))
         if scope["path"] == "/healthz":
-            return _observed(scope, "/healthz", _ALIVE, started)
+            return _observed(seen, "/healthz", _ALIVE)
         is_program = scope["path"].startswith(FOR_PROGRAMS)
         try:
             body = await self._intake.read(headers, receive)
@@ -64,16 +64,12 @@ class Dispatcher:
             status = STATUSES[problem.code]
             response = ProblemResponse(problem) if is_program else notice(problem.detail, status)
             answer = Answer(status, response.items(), response.content)
-            return _observed(scope, "other", answer, started, problem.code)
+            return _observed(seen, "other", answer, problem.code)
 
 
-def _observed(
-    scope: Scope, route: str, answer: Answer, started: float, code: str | None = None
-) -> Answer:
+def _observed(seen: Observation, route: str, answer: Answer, code: str | None = None) -> Answer:
     """Does for an answer of our own what the middleware does for Django's."""
-    identifier = observation.identifier_for(headers_of(scope).get("x-request-id", ""))
-    logs.request_id.set(identifier)  # Each request runs in a task, with a context of its own.
-    seconds = time.perf_counter() - started
-    observation.record(scope["method"], route, answer.status, seconds, code=code)
-    more = [("X-Request-ID", identifier), ("X-Content-Type-Options", "nosniff")]
+    with seen:
+        seen.record(route, answer.status, code)
+    more = [("X-Request-ID", seen.id), ("X-Content-Type-Options", "nosniff")]
     return answer._replace(headers=[*answer.headers, *more])
