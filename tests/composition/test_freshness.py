@@ -6,13 +6,13 @@ from itertools import count
 import pytest
 from django.db import connection, transaction
 
-from composition import releases
-from composition.models import Assistant, Configuration, Label
+from composition import releases, triggers
+from composition.models import Assistant, Configuration, Label, LibraryRevision, Withdrawal
 from facets.models import Facet
 from foundation import caches
 from snippets.models import Snippet
 from tests.chats import Chat, compose, send
-from tests.composition.rollout import release, write
+from tests.composition.rollout import edit, release, write
 from tests.desk import desk, hidden
 
 pytestmark = pytest.mark.postgresql
@@ -100,3 +100,14 @@ def test_what_follows_a_race_is_what_a_new_worker_would_compose(service, action)
             assert composed() == cold, query
             transaction.set_rollback(True)
     assert query > 10
+
+
+def test_a_snippet_that_went_with_a_flush_is_not_withdrawn_from_the_next_library(operator):
+    """`flush` empties tables in any order, and then does what follows a migration."""
+    for model in (Withdrawal, Snippet, LibraryRevision):
+        model.objects.all().delete()
+    triggers.install("default")
+    write(operator, "tone", text="Anew.", tags="desk")
+    release(operator)
+    edit(operator, "tone", text="Edited.")
+    assert "Anew." in str(compose(operator, "desk", "Hi")["request"])
