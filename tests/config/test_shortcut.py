@@ -7,6 +7,7 @@ import pytest
 from django.db import transaction
 from django.test import RequestFactory
 
+from config import database
 from config.http import shortcut
 from tests.chats import Chat
 from tests.desk import desk
@@ -20,7 +21,7 @@ CALL = {"id": "call_1", "name": "find"}
 def library(db, monkeypatch):
     desk()
     # Django closes a connection that is in a transaction as a request starts, as each test's is.
-    monkeypatch.setattr(shortcut, "close_old_connections", lambda: None)
+    monkeypatch.setattr(database, "close_old_connections", lambda: None)
 
 
 @pytest.fixture
