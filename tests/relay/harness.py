@@ -14,7 +14,6 @@ from queue import Empty, SimpleQueue
 import httpx2
 import openai
 
-from config.http import relay as routes
 from config.http.dispatch.dispatcher import Dispatcher
 from config.http.dispatch.pools import Pool
 from tests.vendors.server import Vendors
@@ -162,7 +161,7 @@ def serving(key, patch):
             return await asyncio.shield(asyncio.wrap_future(future))
 
         patch.setattr(Pool, "run", run)
-        patch.setattr(routes, "close_old_connections", lambda: None)
+        patch.setattr("config.database.close_old_connections", lambda: None)
         for name, value in vendors.environment().items():
             patch.setenv(name, value)
         thread = threading.Thread(target=server.loop.run_forever, daemon=True)
