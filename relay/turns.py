@@ -17,6 +17,7 @@ from conversations.operations import growth, steps
 from conversations.operations.outcomes import Outcome
 from conversations.storage import branches, media, ownership, records
 from conversations.storage.branches import Branch
+from conversations.storage.loading import id_of
 from conversations.storage.records import ConversationRecord, RebaseCounts
 from engine.inputs import Step
 from engine.placement import NOTHING_CARRIED
@@ -66,8 +67,8 @@ def is_sealed(branch: Branch) -> bool:
 
 
 def _mark(outcome: Outcome, adopted: Sequence[Point]) -> None:
-    ids = {turn.depth: turn.id for turn in (*outcome.added, outcome.turn)}
-    entries = [Entry(point.exact, ids[point.depth], point.replies) for point in adopted]
+    turns, first = outcome.branch.turns, outcome.branch.first_depth
+    entries = [Entry(p.exact, id_of(turns[p.depth - first]), p.replies) for p in adopted]
     marks.add(outcome.turn.conversation, entries)
 
 
@@ -98,55 +99,45 @@ class _Placing(NamedTuple):
         """The call goes on with the tool loop of the branch's leaf."""
         leaf, count, given = branch.leaf, match.point.replies, self.call.turns[-1].steps
         sequel, more = given[count - 1], given[count:]
-        start = replace(leaf, steps=leaf.steps[:count])
-        target = start.answered.target if start.answered else targets.PRIMARY
+        answered = replace(leaf, steps=leaf.steps[:count]).answered
+        target = answered.target if answered else targets.PRIMARY
         choices = targets.choices_for(self.call, branch.plan().bundle, target)
         plan = steps.replanned(branch, self.planner, choices)
         notices = targets.notices_of(self.call, plan)
-        if len(leaf.steps) == count and not is_sealed(branch):
-            last = branch.turn.steps[-1]
-            if leaf.pending and not (last.results or last.reminders) and _is_answered(branch):
-                reminded = leaf.with_last_step(replace(last, reminders=sequel.reminders))
-                branch = branch.with_leaf(reminded, count - 1)
-                return steps.advance(branch, sequel.results, more, plan, target, notices), plan
-            if match.entry.is_vacant and _ends_as(branch, sequel) and marks.occupy(match):
-                return steps.advance(branch, (), more, plan, target, notices), plan
-        branch = branches.reaching(branch, start.settled_cut)
-        joined = media.set_apart(_joined(branch.turn.steps[count - 1], sequel), branch.values)
-        branch = branch.with_leaf(start.with_last_step(joined), count - 1)
-        return growth.repeat(branch, count, more, plan, notices), plan
+        if _takes_results(branch, count, sequel):
+            branch = _reminded(branch, sequel)
+            return steps.advance(branch, sequel.results, more, plan, target, notices), plan
+        is_retry = match.entry.is_vacant and len(leaf.steps) == count and not is_sealed(branch)
+        if is_retry and _ends_as(branch, sequel) and marks.occupy(match):
+            return steps.advance(branch, (), more, plan, target, notices), plan
+        return growth.repeat(_start(branch, count, sequel), count, more, plan, notices), plan
 
     def behind(self, branch: Branch, point: Point) -> tuple[Outcome, Plan]:
         """The call has further turns behind the one that the branch's leaf began alike."""
-        conversation, leaf, count = branch.conversation, branch.leaf, point.replies
         given, *later = self.call.turns[point.depth :]
-        is_whole = len(leaf.steps) == len(given.steps) == count and _is_answered(branch)
-        if is_whole and _ends_as(branch, given.steps[-1]):
-            return self.below(conversation, branch, later)
-        own = branch.turn.steps
-        joined = _joined(own[count - 1], given.steps[count - 1])
-        copy = replace(branch.turn, steps=(*own[: count - 1], joined, *given.steps[count:]))
-        parent = branches.load(conversation, leaf.parent) if leaf.parent else None
-        return self.below(conversation, parent, later, (branch.plan(), replace(copy, tokens=0)))
+        count = point.replies
+        sequel, more = given.steps[count - 1], given.steps[count:]
+        is_whole = len(branch.leaf.steps) == count and not more and _is_answered(branch)
+        if _takes_results(branch, count, sequel):
+            branch = steps.extend(_reminded(branch, sequel), sequel.results, more)
+        elif not (is_whole and _ends_as(branch, sequel)):
+            branch = growth.copy(_start(branch, count, sequel), count, more)
+        return self.below(branch.conversation, branch, later)
 
     def below(
-        self,
-        conversation: Conversation,
-        parent: Branch | None,
-        turns: Sequence[Turn],
-        *copies: tuple[Plan, Turn],
+        self, conversation: Conversation, parent: Branch | None, turns: Sequence[Turn]
     ) -> tuple[Outcome, Plan]:
         """Adopts all but the last of these turns, which builds its baseline afresh."""
         planner, (*adopted, current) = self.planner, turns
         choices = targets.choices_for(self.call, planner.in_force.bundle, targets.PRIMARY)
-        if above := copies[-1][1] if copies else parent and parent.turn:
-            adopted = [replace(turn, carried=above.carried) for turn in adopted]
-            carried = above.carried
+        if parent:
+            carried = parent.turn.carried
+            adopted = [replace(turn, carried=carried) for turn in adopted]
         else:
             adopted = stateless.with_directives(planner, adopted, choices)
             carried = adopted[-1].carried if adopted else NOTHING_CARRIED
         plan, current = planner.plan(replace(current, adopted=False), choices, None, carried)
-        planned = [*copies, *_planned(adopted, plan), (plan, current)]
+        planned = [*_planned(adopted, plan), (plan, current)]
         rebases = RebaseCounts(0, planner.in_force.latest_rebase)
         notices = targets.notices_of(self.call, plan)
         return growth.add(conversation, parent, planned, rebases, notices), plan
@@ -172,7 +163,25 @@ def _ends_as(branch: Branch, given: Step) -> bool:
     return have_the_same_sequel(last, given)
 
 
-def _joined(stored: Step, given: Step) -> Step:
-    """The stored reply with what follows it in this call. A client may run a cut-off call too."""
-    reply = replace(stored.reply, finish="tool_calls") if given.results else stored.reply
-    return replace(given, reply=reply)
+def _takes_results(branch: Branch, count: int, given: Step) -> bool:
+    """Whether the leaf ends with that reply, and this call is the first to go on from it."""
+    leaf, last = branch.leaf, branch.turn.steps[-1]
+    if not (given.results and len(leaf.steps) == count and leaf.pending):
+        return False
+    return not (last.results or last.reminders) and _is_answered(branch) and not is_sealed(branch)
+
+
+def _reminded(branch: Branch, given: Step) -> Branch:
+    last = replace(branch.turn.steps[-1], reminders=given.reminders)
+    return branch.with_leaf(branch.leaf.with_last_step(last), len(branch.leaf.steps) - 1)
+
+
+def _start(branch: Branch, count: int, given: Step) -> Branch:
+    """The leaf up to that reply, with what follows the reply in this call."""
+    start = replace(branch.leaf, steps=branch.leaf.steps[:count])
+    branch = branches.reaching(branch, start.settled_cut)
+    reply = branch.turn.steps[count - 1].reply
+    if given.results:  # A client may run a cut-off call too.
+        reply = replace(reply, finish="tool_calls")
+    step = media.set_apart(replace(given, reply=reply), branch.values)
+    return branch.with_leaf(start.with_last_step(step), count - 1)

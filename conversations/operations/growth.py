@@ -45,7 +45,7 @@ def add(
     outcome = Outcome.of(branch, [*older, branch.leaf.id], composing.composed(branch, job))
     added[-1] = outcome.turn
     _save(branch, parent, planned, added)
-    return outcome._replace(added=added)
+    return outcome
 
 
 def adopt(conversation: Conversation, planned: Planned, rebases: RebaseCounts) -> None:
@@ -62,35 +62,47 @@ def repeat(
     notices: Sequence[Notice] = (),
 ) -> Outcome:
     """Stores a sibling of the leaf with its first `count` steps and `more`, and composes for it."""
-    conversation, old = branch.conversation, branch.leaf
-    start = replace(old, steps=tuple(replace(step, tokens=0) for step in old.steps[:count]))
-    # Without a step in common, the sibling's request is compared with the leaf's first.
-    sent = start.answered or (old.steps[0].sent if old.steps and not count else None)
-    branch = branches.reaching(branch, start.settled_cut)
-    id = str(uuid.uuid4())
-    sibling = replace(
-        start,
-        id=id,
-        number=conversation.turn_count + 1,
-        created_at=timezone.now(),
-        sent=sent or (None if old.steps else old.sent),
-    )
-    turn = replace(branch.turn, source=f"turn:{id}", resolved={})
-    copy = replace(branch, turns=[*branch.earlier, turn]).with_leaf(sibling)
-    copy = steps.with_steps(copy, more)
-    composition = steps.next_request(copy, plan, start.settled_cut, notices)
-    siblings = [*ancestry.children(old.conversation, old.parent), id]
-    outcome = Outcome.of(copy, siblings, composition)
-    copy.values.save()
-    hold_files(conversation.id, plan.files if plan else ())
-    writes.insert(conversation, [outcome.turn])
-    return outcome._replace(added=[outcome.turn])
+    branch = _sibling(branch, count, more)
+    leaf = branch.leaf
+    composition = steps.next_request(branch, plan, leaf.settled_cut, notices)
+    siblings = [*ancestry.children(leaf.conversation, leaf.parent), leaf.id]
+    outcome = Outcome.of(branch, siblings, composition)
+    branch.values.save()
+    hold_files(branch.conversation.id, plan.files if plan else ())
+    writes.insert(branch.conversation, [outcome.turn])
+    return outcome
+
+
+def copy(branch: Branch, count: int, more: Sequence[Step]) -> Branch:
+    """Stores a sibling as `repeat` does, and composes nothing."""
+    branch = _sibling(branch, count, more)
+    branch.values.save()
+    writes.insert(branch.conversation, [branch.leaf])
+    return branch
 
 
 def children(conversation: Conversation, parent: StoredTurn | None) -> list[str]:
     if conversation.turn_count == (parent.number if parent else 0):
         return []  # nothing is newer than the parent
     return ancestry.children(str(conversation.id), parent.id if parent else None)
+
+
+def _sibling(branch: Branch, count: int, more: Sequence[Step]) -> Branch:
+    """It keeps the requests that its steps answered, and so their cut."""
+    old = branch.leaf
+    start = replace(old, steps=tuple(replace(step, tokens=0) for step in old.steps[:count]))
+    # Without a step in common, the sibling's request is compared with the leaf's first.
+    sent = start.answered or (old.steps[0].sent if old.steps and not count else None)
+    branch = branches.reaching(branch, start.settled_cut)
+    sibling = replace(
+        start,
+        id=str(uuid.uuid4()),
+        number=branch.conversation.turn_count + 1,
+        created_at=timezone.now(),
+        sent=sent or (None if old.steps else old.sent),
+    )
+    turn = replace(branch.turn, source=f"turn:{sibling.id}", resolved={})
+    return steps.with_steps(replace(branch, turns=[*branch.earlier, turn]).with_leaf(sibling), more)
 
 
 def _extended(

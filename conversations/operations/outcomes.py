@@ -1,6 +1,5 @@
 """What a write to a turn returns."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -18,7 +17,6 @@ class Outcome(NamedTuple):
     siblings: list[str]
     composition: Composition
     reply: Reply | None = None  # the one that this write stored
-    added: Sequence[StoredTurn] = ()  # the turns that this write stored
 
     @classmethod
     def of(cls, branch: Branch, siblings: list[str], composition: Composition) -> Self:

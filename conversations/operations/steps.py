@@ -54,13 +54,11 @@ def add_results(caller: Caller, turn_id: str, body: ResultsBody) -> Outcome:
     results = _results(body, branch.leaf)
     if not (pending := len(branch.leaf.pending) - len(results)):
         return advance(branch, results)
-    branch = _with_results(branch, results)
+    branch = extend(branch, results)
     # The request is not due yet. It is composed to refuse now what could not be sent later.
     plan = branch.plan()
     job = composing.job(branch, plan, branch.previous(same_turn=True, plan=plan))
     pipeline.write(pipeline.fit(job, pending * pipeline.RESERVED_PER_RESULT))
-    branch.values.save()
-    writes.save_steps(branch.leaf, len(branch.leaf.steps) - 1)
     return _conclude(branch, composing.answered(branch))
 
 
@@ -86,6 +84,15 @@ def store_reply(branch: Branch, given: Reply) -> Branch:
     if before.sent is None:
         writes.save_request(leaf)
     writes.mark_active(leaf)
+    return branch
+
+
+def extend(branch: Branch, results: Sequence[ToolResult], steps: Sequence[Step] = ()) -> Branch:
+    """Stores results of the last step and steps behind it, and composes nothing."""
+    changed = len(branch.leaf.steps) - 1
+    branch = with_steps(_with_results(branch, results), steps)
+    branch.values.save()
+    writes.save_steps(branch.leaf, changed)
     return branch
 
 

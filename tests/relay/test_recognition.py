@@ -159,6 +159,32 @@ def test_a_loop_that_was_left_for_a_new_input_can_still_be_taken_up(relay):
     assert again.turn != first.turn
 
 
+@pytest.mark.parametrize("ending", [[U2], [assistant("I ran out of steps."), U2]])
+def test_results_before_a_new_input_continue_their_turn(relay, ending):
+    relayed("anthropic")
+    first, messages = calling(relay)
+    for _ in range(2):
+        later = relay.chat([*messages, *ending], tools=TOOLS)
+        assert str(Turn.objects.get(id=later.turn).parent_id) == first.turn
+        assert all(text in json.dumps(relay.sent) for text in ("Plan.", "Found."))
+    assert Turn.objects.count() == 3
+
+
+@pytest.mark.parametrize("has_failed", [False, True])
+def test_the_cut_of_a_long_loop_holds_when_a_new_input_follows_its_results(relay, has_failed):
+    relayed("anthropic", context_window=3_000, settings={"max_output_tokens": 200})
+    chat = [U1]
+    while "cleared" not in json.dumps(relay.vendors.received):
+        message = relay.chat(chat, Thought("Plan."), Call(), tools=TOOLS).message
+        chat += [kept(message), *results(message, "and so on " * 80)]
+    before = relay.sent
+    if has_failed:
+        relay.chat(chat, whole(500, {}), tools=TOOLS)
+    relay.chat([*chat, user("continue")], tools=TOOLS)
+    assert extends("anthropic", before, relay.sent)
+    assert "Plan." in json.dumps(relay.sent["messages"][-2])
+
+
 def test_media_right_behind_results_continue_the_turn(relay):
     relayed("anthropic")
     first, messages = calling(relay, model="desk+alpha")
