@@ -2,6 +2,7 @@
 
 from scenarios.models import Scenario
 from transfer import layouts, sections
+from transfer.layouts import StandIn
 from transfer.sections import COMMON, Section, Shape
 
 SCENARIOS = Section(
@@ -25,6 +26,8 @@ SCENARIOS = Section(
     },
     is_new=True,
 )
+_EXPECTATIONS = ("contains", "must contain", "lacks", "must not contain", "judge")
+_MESSAGE = ("request", "request.content")
 QUESTIONS = layouts.Layout(
     SCENARIOS,
     content="request.content",
@@ -40,12 +43,18 @@ QUESTIONS = layouts.Layout(
         ),
         "request.facets": ("facets",),
         "request.variables": ("variables",),
+        "expect": ("expect",),
         "expect.contains": ("contains", "must contain"),
         "expect.lacks": ("lacks", "must not contain"),
         "expect.calls": ("calls",),
         "expect.max_words": ("max_words",),
         "expect.judge": ("judge", "criteria", "rubric"),
     },
+    # Without such company, these are the texts of snippets.
+    stand_ins=(
+        StandIn("request.content", ("content", "prompt", "text"), _EXPECTATIONS, _MESSAGE),
+        StandIn("request.content", ("content",), ("configuration",), _MESSAGE),
+    ),
 )
 
 sections.register(SCENARIOS)

@@ -121,9 +121,8 @@ class _Comparison:
             _validate(reader, records.filled(section, change.record, after))
         self._collect_references(reader, change)
         layout = self.source.layout
-        if layout and not (
-            stored or layout.content in reader.entry.values or after.get("examples")
-        ):
+        has_content = after.get("examples") or after.get("request")
+        if layout and not (stored or layout.content in reader.entry.values or has_content):
             self.without_content.append(reader.entry)
         for switch, state in _SWITCHED.items():
             if (
@@ -215,7 +214,8 @@ class _Comparison:
 
 def _merged(section: Section, kept: Values, given: Values) -> Values:
     after = records.defaults(section) | kept
-    for path, value in given.items():
+    # A whole field goes first, so that it wipes out no column for one of its keys.
+    for path, value in sorted(given.items(), key=lambda item: "." in item[0]):
         name, _, key = path.partition(".")
         if key:
             after[name] = {k: v for k, v in {**after[name], key: value}.items() if v is not None}

@@ -1,6 +1,7 @@
 """A folder of Markdown files, one for each snippet, with any subfolders."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from transfer.sections import SNIPPETS
 from transfer.source import Source, shown, with_unix_line_ends
 
 FILES = 50_000
+# Collections with a folder for each prompt give its file one of these names. The first is the best.
+_MAIN_FILES = ("skill", "system", "prompt", "system_prompt", "instructions", "index", "readme")
 
 
 def read(folder: Path, encoding: str = "") -> Source:
@@ -24,17 +27,17 @@ def read(folder: Path, encoding: str = "") -> Source:
         raise Problem("invalid", f"{source.name} holds no Markdown file (*.md).")
     ignored: list[str] = []
     room = limits.LIBRARY_BYTES
-    for path in paths:
+    for path, title in _titles(paths).items():
         try:
             data = _content(folder / path, room)
             if (room := room - len(data)) < 0:
                 break
             text, chosen = decode(data, encoding)
             text = with_unix_line_ends(text)
-            if Path(path).stem == "README" and not text.startswith("---"):
+            if _is_plain_readme(path, text):
                 others.append(path)
                 continue
-            ignored += front_matter.add(source, path, text)
+            ignored += front_matter.add(source, path, text, title)
         except Problem as problem:
             source.refuse(shown(path), problem.detail)
         else:
@@ -61,20 +64,50 @@ def files_for(folder: Path, snippets: list[Values]) -> tuple[dict[str, bytes], l
     for path, identifier in existing.items():
         if identifier in paths and owners.get(path.lower(), identifier) == identifier:
             paths[identifier] = path
-    files = {paths[s["identifier"]]: front_matter.dump(s, paths[s["identifier"]]) for s in snippets}
+    titles = _titles(sorted({*existing, *paths.values()}))
+    placed = ((paths[snippet["identifier"]], snippet) for snippet in snippets)
+    files = {path: front_matter.dump(snippet, titles[path]) for path, snippet in placed}
     return files, [path for path in existing if path not in files]
 
 
 def _identifiers(folder: Path) -> Iterator[tuple[str, str]]:
-    for path in _listing(folder)[0]:
-        identifier = front_matter.identifier_of(path)
+    for path, title in _titles(_listing(folder)[0]).items():
+        identifier = front_matter.identifier_of(title, {})
         with suppress(Problem):
             text = decode(_content(folder / path, limits.LIBRARY_BYTES)).text
-            header, _ = front_matter.split(with_unix_line_ends(text))
-            if Path(path).stem == "README" and not header:
+            if _is_plain_readme(path, text):
                 continue
-            identifier = str(header.get("identifier") or identifier)
+            header, _ = front_matter.split(with_unix_line_ends(text))
+            identifier = str(header.get("identifier") or front_matter.identifier_of(title, header))
         yield path, identifier
+
+
+def _is_plain_readme(path: str, text: str) -> bool:
+    return Path(path).stem == "README" and not text.startswith("---")
+
+
+def _titles(paths: list[str]) -> dict[str, str]:
+    """What each file is called: by its own name, unless that only tells its role in a folder.
+
+    Where each folder has a `system.md` and a `user.md`, those in `poet` are `poet` and `poet-user`.
+    """
+    titles = {path: Path(path).stem for path in paths}
+    counts = Counter(map(str.lower, titles.values()))
+    vague = [
+        Path(path)
+        for path, stem in titles.items()
+        if "/" in path and (counts[stem.lower()] > 1 or stem == front_matter.SKILL)
+    ]
+    mains = {
+        file.parent: file
+        for role in reversed(_MAIN_FILES)
+        for file in vague
+        if file.stem.lower() == role
+    }
+    for file in vague:
+        if home := next((parent for parent in file.parents if parent in mains), None):
+            titles[file.as_posix()] = home.name + ("" if file == mains[home] else f"-{file.stem}")
+    return titles
 
 
 def _listing(folder: Path) -> tuple[list[str], list[str]]:

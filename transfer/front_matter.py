@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from difflib import get_close_matches
-from pathlib import PurePath
 from typing import Any
 from unicodedata import normalize
 
@@ -17,6 +16,7 @@ from transfer.sections import SNIPPETS
 from transfer.source import Entry, Fields, Source, invalid, shown, with_unix_line_ends
 
 SUFFIXES = (".md", ".markdown")
+SKILL = "SKILL"
 
 _OPENING = re.compile(r"\s*+(---|\+\+\+)[ \t]*+(?:\n|\Z)")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*+$", re.MULTILINE)
@@ -25,8 +25,11 @@ _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
 _EDGES = ("text_begins", "text_ends")
 
 
-def add(source: Source, path: str, text: str) -> list[str]:
-    """Adds the file's snippet to the source, and returns the keys that it ignored."""
+def add(source: Source, path: str, text: str, title: str) -> list[str]:
+    """Adds the file's snippet to the source, and returns the keys that it ignored.
+
+    `title` is what the file is called. It gives the identifier, unless the front matter does.
+    """
     header, body = split(text)
     body = _edge(header, _EDGES[0]) + _trimmed(body) + _edge(header, _EDGES[1])
     entry = Entry(SNIPPETS, shown(path), Fields())
@@ -34,7 +37,7 @@ def add(source: Source, path: str, text: str) -> list[str]:
     # Above a body, `template` or `content` in a header means something else than the text.
     targets = {
         keys[index]: target
-        for index, target in SNIPPET_TABLE.targets(keys).items()
+        for index, target in SNIPPET_TABLE.plain_targets(keys).items()
         if target in SNIPPETS.fields and (target != "text" or keys[index] == "text" or not body)
     }
     lists.copy_fields(header, targets, entry.values)
@@ -43,10 +46,9 @@ def add(source: Source, path: str, text: str) -> list[str]:
         raise invalid("It has a text both in its front matter and below it. Delete one.")
     entry.values.setdefault("text", body)
     if scalars.is_null(entry.values.get("identifier")):
-        stem = PurePath(path).stem
-        entry.values["identifier"] = identifier_of(path)
-        if entry.values["identifier"] != stem:
-            entry.values.setdefault("name", normalize("NFC", stem))
+        entry.values["identifier"] = identifier_of(title, header)
+        if entry.values["identifier"] != title:
+            entry.values.setdefault("name", normalize("NFC", title))
     source.entries.append(entry)
     ignored = [key for key in keys if key not in targets]
     absent = SNIPPETS.fields.keys() - targets.values() - ({"text"} if body else set())
@@ -62,9 +64,11 @@ def note_ignored(source: Source, keys: list[str]) -> None:
         source.notes.append(f"Unknown keys were ignored: {tables.listed([*dict.fromkeys(keys)])}.")
 
 
-def identifier_of(path: str) -> str:
-    stem = PurePath(path).stem
-    return stem if re.fullmatch(IDENTIFIER, stem) else naming.identifier_from(stem, SNIPPETS.noun)
+def identifier_of(title: str, header: Values) -> str:
+    """The default. A skill that is read without its folder has the folder's name in its header."""
+    if title == SKILL and isinstance(header.get("name"), str):
+        title = str(header["name"])
+    return title if re.fullmatch(IDENTIFIER, title) else naming.identifier_from(title, "snippet")
 
 
 def split(text: str) -> tuple[Fields, str]:
@@ -82,10 +86,10 @@ def split(text: str) -> tuple[Fields, str]:
     return header or Fields(), text[closing.end() :]
 
 
-def dump(snippet: Values, path: str) -> bytes:
+def dump(snippet: Values, title: str) -> bytes:
     header = {"identifier": snippet["identifier"], "name": snippet["name"]}
     header |= exporting.typed(SNIPPETS, records.without_defaults(SNIPPETS, snippet))
-    if identifier_of(path) == snippet["identifier"]:
+    if identifier_of(title, header) == snippet["identifier"]:
         del header["identifier"]
     text = header.pop("text", "")
     if (body := _trimmed(text)) and _survives(body):

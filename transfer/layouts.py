@@ -4,12 +4,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 from unicodedata import normalize
 
 from transfer.sections import SNIPPETS, Section
 
 DELETED = "deleted"
 MARK = "export_mark"
+
+
+class StandIn(NamedTuple):
+    """Headings so vague that they stand for `target` only in certain company.
+
+    The header must have one of the headings `beside`, and none of the fields `unless`.
+    """
+
+    target: str
+    headings: tuple[str, ...]
+    beside: tuple[str, ...]
+    unless: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +35,22 @@ class Layout:
     section: Section
     content: str
     columns: dict[str, tuple[str, ...]]
+    stand_ins: tuple[StandIn, ...]
 
     def targets(self, headings: Sequence[object]) -> dict[int, str]:
-        """The field of each heading, by index. Of two for one field, the earlier name wins."""
+        """The field of each heading, by index."""
+        if not (plain := self.plain_targets(headings)):
+            return plain
+        keys, filled = [letters(heading) for heading in headings], dict[str, int]()
+        for target, vague, beside, unless in self.stand_ins:
+            if set(unless).isdisjoint(plain.values()):
+                found = [keys.index(key) for key in map(letters, vague) if key in keys]
+                if found and any(letters(heading) in keys for heading in beside):
+                    filled.setdefault(target, found[0])
+        return plain | {index: target for target, index in filled.items()}
+
+    def plain_targets(self, headings: Sequence[object]) -> dict[int, str]:
+        """Without the stand-ins. Of two headings for one field, the earlier name wins."""
         known = {
             index: self._ranks[key]
             for index, heading in enumerate(headings)
@@ -42,6 +68,12 @@ class Layout:
         }
 
 
+_TEXT = (
+    *("text", "snippet", "prompt", "content", "body", "prompt text", "prompt content"),
+    *("template", "prompt template", "system prompt", "system message", "instructions"),
+    *("instruction", "system", "system instruction", "system role", "prompt prefix", "value"),
+    *("inhalt", "texte", "texto", "testo", "текст", "提示词", "内容", "本文"),
+)
 SNIPPET_TABLE = Layout(
     SNIPPETS,
     "text",
@@ -63,17 +95,23 @@ SNIPPET_TABLE = Layout(
                 "名前",
             ),
         ),
-        "text": (
-            *("text", "snippet", "prompt", "content", "body", "prompt text", "prompt content"),
-            *("template", "prompt template", "system prompt", "system message", "instructions"),
-            *("instruction", "system", "prompt prefix"),
-            *("inhalt", "texte", "texto", "testo", "текст", "提示词", "内容", "本文"),
-        ),
+        "text": _TEXT,
         "is_active": ("is_active", "active"),
         # nr-llm's table keeps the rows that were deleted.
         DELETED: (DELETED,),
         MARK: (MARK,),
     },
+    (
+        # Beside a name, an id is another program's number for the row.
+        StandIn("identifier", ("id", "key", "prompt id"), _TEXT, unless=("identifier", "name")),
+        # Beside `content`, a role is that of a chat's message.
+        StandIn(
+            "name",
+            ("role", "use case", "task", "topic", "subject", "bezeichnung"),
+            beside=tuple(heading for heading in _TEXT if "prompt" in heading),
+            unless=("identifier", "name"),
+        ),
+    ),
 )
 LAYOUTS = [SNIPPET_TABLE]
 
@@ -97,7 +135,8 @@ def recognised(headings: Sequence[object]) -> tuple[int, Layout] | None:
             doubt = 2 if len(targets) > 1 else 3
         else:
             continue
-        found.append((doubt, not has_content, 0 if has_content else -len(targets), order))
+        is_plain = layout.content in layout.plain_targets(headings).values()
+        found.append((doubt, not has_content, 0 if is_plain else -len(targets), order))
     if not found:
         return None
     doubt, *_, order = min(found)

@@ -1,15 +1,18 @@
-"""Other programs' prompts: a JSON or YAML list of objects, read as the rows of a table are."""
+"""Other programs' prompts: a JSON or YAML list or map, read as the rows of a table are."""
 
+from copy import copy
 from typing import Any
 
 from transfer import layouts, scalars, tables
-from transfer.layouts import DELETED, MARK
+from transfer.layouts import DELETED, MARK, SNIPPET_TABLE
 from transfer.sections import SECTIONS
-from transfer.source import Entry, Fields, Source, invalid, shown
+from transfer.source import Entry, Fields, Source, Unquoted, invalid, shown
 
 # The keys under which chat interfaces and APIs put the list, beside their chats and settings.
 _WRAPPERS = ("prompts", "userprompts", "templates", "presets", "items", "data", "results")
 _WRAPPER_LEVELS = 3
+# An object with one of these keys is a library file, one record, or a server's refusal.
+_NO_NAMES = {"version", "identifier", "name", "text", "content", "error", "detail"}
 
 
 def prompts_in(document: Any, levels: int = _WRAPPER_LEVELS) -> tuple[str, list[Any]] | None:
@@ -25,7 +28,44 @@ def prompts_in(document: Any, levels: int = _WRAPPER_LEVELS) -> tuple[str, list[
         if found := prompts_in(document[key], levels - 1):
             return (found[0] or shown(key), found[1]) if "snippets" not in document else None
     header = layouts.recognised(list(document))
-    return ("", [document]) if header and header[0] == 0 else None
+    if header and header[0] == 0:
+        return "", [document]
+    items = _by_name(document) or _grouped(document)
+    return ("", items) if items else None
+
+
+def _by_name(document: Fields) -> list[Fields]:
+    """The items of a map from names to texts, or to objects that have a text. Else none."""
+    # Any note with colons is such a map in YAML, but it has no block and nothing in quotes.
+    is_note = all(isinstance(value, Unquoted) for value in document.values())
+    if is_note or _NO_NAMES.intersection(map(layouts.letters, document)):
+        return []
+    items = []
+    for name, value in document.items():
+        item = copy(value) if isinstance(value, Fields) else Fields()
+        if isinstance(value, str):
+            item["text"] = value
+        fields = SNIPPET_TABLE.plain_targets(list(item)).values()
+        if "text" not in fields:
+            return []
+        if "name" not in fields:
+            item["name"] = name
+        items.append(item)
+    if document.repeated:
+        raise invalid(f"The key '{shown(document.repeated[0])}' is given more than once.")
+    return items
+
+
+def _grouped(document: Fields) -> list[Fields]:
+    """The items of lists of prompts under any keys, such as their categories. Else none."""
+    items = [item for value in document.values() if isinstance(value, list) for item in value]
+    for item in items:
+        keys = list(item) if isinstance(item, Fields) else []
+        fields = set(SNIPPET_TABLE.plain_targets(keys).values())
+        # With identifiers, it is a library file with a misspelt key.
+        if not {"name", "text"} <= fields or "identifier" in fields:
+            return []
+    return items
 
 
 def source_of(name: str, key: str, items: list[Any]) -> Source:

@@ -14,9 +14,9 @@ from typing import Any
 from unicodedata import category, normalize
 
 from engine import jsontext
-from foundation.models import Record
+from foundation.models import IDENTIFIER, Record
 from transfer import records
-from transfer.layouts import Layout
+from transfer.layouts import Layout, letters
 from transfer.source import Entry, Source, shown
 
 _LONGEST_STEM = 60
@@ -30,10 +30,10 @@ _PLAIN = str.maketrans(
 
 def identifier_from(name: str, noun: str) -> str:
     """A name that `a-z 0-9 _ -` cannot spell, or a long one, ends in a digest of itself."""
-    letters = "".join(c for c in normalize("NFKD", _folded(name)) if category(c) != "Mn")
-    letters = letters.casefold().translate(_PLAIN)
-    stem = "-".join(re.findall("[a-z0-9_]+", letters))
-    if 0 < len(stem) <= _LONGEST_STEM and all(c.isascii() for c in letters if c.isalnum()):
+    plain = "".join(c for c in normalize("NFKD", _folded(name)) if category(c) != "Mn")
+    plain = plain.casefold().translate(_PLAIN)
+    stem = "-".join(re.findall("[a-z0-9_]+", plain))
+    if 0 < len(stem) <= _LONGEST_STEM and all(c.isascii() for c in plain if c.isalnum()):
         return stem
     digest = jsontext.digest(_folded(name).encode(errors="replace"))[:8]
     return f"{stem[:_LONGEST_STEM].rstrip('-') or noun}-{digest}"
@@ -56,6 +56,8 @@ def identified(source: Source, entries: list[Entry], stored: Mapping[str, Record
     """The entries with an identifier for each that has a name, less the blank and the repeated."""
     if not (layout := source.layout):
         return entries
+    if any(t == "identifier" != letters(heading) for heading, t in source.columns.items()):
+        entries = [_with_id_as_name(entry) for entry in entries]
     unnamed = [entry for entry in entries if not entry.values.get("identifier")]
     rows = [row for entry in unnamed if (row := _row(layout, entry))]
     if not rows:
@@ -70,6 +72,16 @@ def identified(source: Source, entries: list[Entry], stored: Mapping[str, Record
         for entry in entries
         if id(entry) not in made or made[id(entry)].identifier
     ]
+
+
+def _with_id_as_name(entry: Entry) -> Entry:
+    """Another program's id that cannot be an identifier, such as `Welcome Mail`, is a name."""
+    given = entry.values.get("identifier")
+    if not isinstance(given, str) or re.fullmatch(IDENTIFIER, given):
+        return entry
+    values = copy(entry.values)
+    values |= {"identifier": None, "name": values.get("name") or given}
+    return replace(entry, values=values)
 
 
 def _row(layout: Layout, entry: Entry) -> _Row | None:
@@ -98,31 +110,33 @@ def _without_spares(source: Source, layout: Layout, rows: list[_Row]) -> Iterato
 def _find_stored(
     layout: Layout, rows: list[_Row], stored: Mapping[str, Record], taken: set[str]
 ) -> None:
-    """Gives each row the record that an earlier import made of it, the surest matches first."""
+    """Gives each row the record that an earlier import made of it, the surest matches first.
+
+    The same question for another configuration is another scenario.
+    """
     index: dict[tuple[str | None, ...], list[str]] = defaultdict(list)
     field, _, key = layout.content.partition(".")
     for identifier in sorted(stored, key=lambda name: (len(name), name), reverse=True):
         values = records.values_of(layout.section, stored[identifier])
         name, content = _folded(values["name"]), values[field].get(key) if key else values[field]
-        for stem in {identifier, re.sub(r"-\d+\Z", "", identifier)}:
-            index[stem, name, str(content)].append(identifier)
-            index[stem, name, None].append(identifier)
-            index[stem, None, str(content)].append(identifier)
-        index[None, name, None].append(identifier)
+        for owner in {"", values.get("configuration", "")}:
+            for stem in {identifier, re.sub(r"-\d+\Z", "", identifier)}:
+                index[owner, stem, name, str(content)].append(identifier)
+                index[owner, stem, name, None].append(identifier)
+                index[owner, stem, None, str(content)].append(identifier)
+            index[owner, None, name, None].append(identifier)
     for step in range(5):
         for row in rows:
             name, content = _folded(row.name), str(row.content)
-            candidates = index.get(
-                [
-                    (row.stem, name, content),
-                    (row.stem, name, None),
-                    (row.stem, None, content),  # renamed since
-                    (row.stem, row.stem, None),  # it never had a name
-                    # A row without content creates nothing, so any record of its name is meant.
-                    (None, name, None) if row.content is None else (),
-                ][step],
-                [],
-            )
+            match = [
+                (row.stem, name, content),
+                (row.stem, name, None),
+                (row.stem, None, content),  # renamed since
+                (row.stem, row.stem, None),  # it never had a name
+                # A row without content creates nothing, so any record of its name is meant.
+                (None, name, None) if row.content is None else (),
+            ][step]
+            candidates = index.get((str(row.entry.values.get("configuration") or ""), *match), [])
             while candidates and not row.identifier:
                 if (candidate := candidates.pop()) not in taken:
                     row.identifier = candidate

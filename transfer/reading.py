@@ -21,6 +21,7 @@ _YAML_SUFFIXES = (".yaml", ".yml")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 _YAML_PREAMBLE = re.compile(r"(?:[ \t]*+(?:[#%].*+|---)?+[ \t]*+\n)*+")
 _YAML_START = re.compile(r"""\s*(["']?[\w-]+["']?\s*:|- |[{\[]|```|\Z)""")
+_ITEM = re.compile(r"(\w+:\s+)?\s*- +\w+:\s")
 
 
 def read(name: str, data: bytes, encoding: str = "", configuration: str = "") -> Source:
@@ -61,7 +62,7 @@ def _read(name: str, data: bytes, encoding: str) -> Source:
 
 def _markdown(name: str, text: str) -> Source:
     source = Source(shown(name), (SNIPPETS,), version=2)
-    front_matter.note_ignored(source, front_matter.add(source, name, text))
+    front_matter.note_ignored(source, front_matter.add(source, name, text, PurePath(name).stem))
     return source
 
 
@@ -79,7 +80,11 @@ def _table_or_yaml(name: str, suffix: str, text: str) -> Source:
     key = re.search(rf"""^ *["']?({"|".join(documents.keys())})["']? *:""", text, re.MULTILINE)
     is_named_table = suffix in _TABLE_SUFFIXES
     begins_with_key = key is not None and key.start() == start
-    may_be_table = not key or (not begins_with_key and csv_reader.rows(text[: key.start()]))
+    # A line of a prompt, such as `Question:`, can pass for a header.
+    is_yaml = begins_with_key or (
+        _YAML_START.match(text, start) and (suffix in _YAML_SUFFIXES or _ITEM.match(text, start))
+    )
+    may_be_table = not is_yaml and (not key or csv_reader.rows(text[: key.start()]))
     if (is_named_table or may_be_table) and (rows := csv_reader.rows(text)):
         return tables.source_of(name, rows)
     looks_like_yaml = suffix in _YAML_SUFFIXES or _YAML_START.match(text, start)

@@ -156,6 +156,11 @@ def _variables(given: Any) -> Any:
     return _object({name: str(v) if isinstance(v, Unquoted) else v for name, v in pairs})
 
 
+def _moment(given: Any) -> str | None:
+    text = scalars.text(given)
+    return dates.written(dates.read(text)) if text.strip() else None
+
+
 def _texts(given: Any) -> list[str]:
     return [scalars.text(item) for item in (given if isinstance(given, list) else [given])]
 
@@ -175,7 +180,7 @@ _READERS: dict[Shape, Callable[[Any], Any]] = {
     Shape.TAGS: lambda given: tagging.tidy(",".join(_items(given))),
     Shape.FLAG: scalars.flag,
     Shape.INTEGER: scalars.integer,
-    Shape.MOMENT: lambda given: dates.written(dates.read(scalars.text(given))),
+    Shape.MOMENT: _moment,
     Shape.OBJECT: _object,
     Shape.VARIABLES: _variables,
     Shape.TEXTS: _texts,

@@ -13,6 +13,7 @@ from scenarios.models import Scenario
 from tests.admin.pages import url_of
 from tests.chats import Chat, call, refused, send
 from tests.desk import R1, R2, U1, U2, calling, picture, result, system, upload
+from tests.library_files import load
 from tests.playground.chats import PLAYGROUND, exchange, tree_url
 from tests.scenarios.support import evaluate, library, save, scenario
 
@@ -169,9 +170,10 @@ def test_an_export_holds_them_and_imports_without_a_change():
     assert not save(*yaml.safe_load(output.getvalue())["scenarios"]).changes
 
 
-def test_a_table_of_questions_is_imported(tmp_path):
+@pytest.mark.parametrize("heading", ["Question", "content", "Prompt"])
+def test_a_table_of_questions_is_imported(tmp_path, heading):
     (table := tmp_path / "questions.csv").write_text(
-        "Question;Configuration;Contains;Max words;Facets\n"
+        f"{heading};Configuration;Contains;Max words;Facets\n"
         'Where is it?;desk;"404\nparcel, late";80;alpha, zeta\n',
         encoding="utf-8-sig",
     )
@@ -179,6 +181,26 @@ def test_a_table_of_questions_is_imported(tmp_path):
     request = {"content": "Where is it?", "facets": ["alpha", "zeta"]}
     expect = {"contains": ["404", "parcel, late"], "max_words": 80}
     assert stored() == [scenario("where-is-it", request, **expect)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'identifier;configuration;question;request\none;desk;U1;{"platform": "web"}',
+        'identifier;configuration;request\none;desk;{"platform": "web", "content": "U1"}',
+    ],
+)
+def test_a_table_may_give_the_request_as_json(table):
+    load(table)
+    assert stored() == [scenario("one", {"platform": "web", "content": "U1"})]
+
+
+def test_the_same_questions_for_another_configuration_are_other_scenarios():
+    load("configurations: [{identifier: shop, model: m}]")
+    for configuration in ("desk", "shop", "desk", "shop"):
+        load(f"question,configuration\nWhy?,{configuration}")
+    owners = {found["identifier"]: found["configuration"] for found in stored()}
+    assert owners == {"why": "desk", "why-2": "shop"}
 
 
 def test_a_stored_turn_becomes_a_scenario_with_the_same_request(as_editor, editor, provider):

@@ -46,6 +46,7 @@ FORMS = {
     "blank lines": "\n" + CLEAN.replace("b\n---\n", "b\n--- \n\n") + "\n\n",
     "tags as a list": CLEAN.replace(" a, b", "\n  - a\n  - b"),
     "a note app's keys": CLEAN.replace("name: T", "date: 2027-01-02\ntemplate: post\ntitle: T"),
+    "an empty date": CLEAN.replace("name: T", 'ends_at: ""\nname: T'),
     "keys that resemble text": CLEAN.replace("name: T", "next: intro\ntest: true\nname: T"),
     "the text in the header": f"---\nname: Tone\ntags: a, b\nprompt: {json.dumps(TEXT)}\n---\n",
 }
@@ -66,6 +67,24 @@ def test_a_file_is_named_after_itself_wherever_it_lies(folder, capsys):
         "y": ("y", "Why."),
     }
     assert "were skipped: 'logo.png', 'README.md'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["SKILL", "README", "prompt", "system"])
+def test_files_that_share_a_conventional_name_are_called_after_their_folders(folder, name):
+    files = {f"all/{who}/{name}.md": f"---\n---\n{who}" for who in ("poet", "critic")}
+    files |= {"all/poet/user.md": "U1", "all/critic/user.md": "U2", "all/poet/rhyme.md": "R"}
+    call_command("import", fill(folder, files))
+    texts = {"poet": "poet", "critic": "critic", "poet-user": "U1", "critic-user": "U2"}
+    assert dict(Snippet.objects.values_list("identifier", "text")) == texts | {"rhyme": "R"}
+    assert export(folder).keys() == files.keys()
+    call_command("import", folder, "--check", "--prune")
+
+
+@pytest.mark.parametrize("path", ["", "pdf", "pdf/SKILL.md"])
+def test_a_skill_has_one_identifier_however_it_is_imported(folder, path):
+    fill(folder, {"pdf/SKILL.md": "---\nname: pdf\n---\nFill forms."})
+    call_command("import", folder / path)
+    assert snippets("text") == {"pdf": ("Fill forms.",)}
 
 
 def test_one_file_imports_by_itself(folder):

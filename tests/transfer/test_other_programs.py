@@ -27,6 +27,12 @@ FILES = {
     "with a command": json.dumps([{"command": "/travel", **ITEM, "access_control": None}]),
     "beside chats": json.dumps({"version": 4, "history": [], "prompts": [ITEM]}),
     "nested": json.dumps({"data": {"userPrompts": [ITEM]}}),
+    "an id for a name": f'id,text\n{NAME},"{TEXT}"',
+    "a role for a name": f'Role,Prompt\n{NAME},"{TEXT}"',
+    "in categories": json.dumps({"travel": [ITEM], "other": []}),
+    "a map to texts": json.dumps({NAME: TEXT}),
+    "a map to objects": json.dumps({"prompts": {NAME: {"prompt": TEXT}}}),
+    "a map to titled objects": json.dumps({"8f3a": ITEM}),
 }
 
 
@@ -35,6 +41,33 @@ def test_a_collection_imports_and_a_second_import_changes_nothing(form):
     load(FILES[form])
     assert snippets("name", "text") == {"travel-guide": (NAME, TEXT)}
     assert load(FILES[form], prune=True).changes == []
+
+
+@pytest.mark.parametrize("file", ["id,text\ntone,New", '[{"key": "tone", "prompt": "New"}]'])
+def test_an_id_is_the_identifier_where_nothing_else_names_the_row(file):
+    Snippet.objects.create(identifier="tone", name="House style", text="Old")
+    load(file)
+    assert snippets("name", "text") == {"tone": ("House style", "New")}
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("prompts.yaml", "faq: |-\n  Answer.\n  Question:\n  {{question}}"),
+        ("prompts", "- name: faq\n  prompt: |-\n    Answer.\n    Question:\n    {{question}}"),
+    ],
+)
+def test_a_line_of_a_prompt_in_yaml_is_no_header(name, file):
+    [entry] = read(name, file.encode()).entries
+    assert entry.values == {"name": "faq", "text": "Answer.\nQuestion:\n{{question}}"}
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["note: buy milk", '{"error": "Log in first"}', '{"a": "A", "b": 2}', '{"a": "A", "a": "B"}'],
+)
+def test_another_kind_of_object_is_no_map_of_prompts(file):
+    assert refusal(file).code == "invalid"
 
 
 @pytest.mark.parametrize("tags", ["a, b", ["a", "b"], [{"name": "a"}, {"name": "b"}]])

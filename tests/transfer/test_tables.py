@@ -177,7 +177,7 @@ def test_what_was_ignored_is_reported():
 
 def test_a_table_without_a_header_is_refused():
     with pytest.raises(Problem, match="No header was found"):
-        read("t.csv", b"id,text\na,b")
+        read("t.csv", b"who,text\na,b")
 
 
 def test_an_apostrophe_that_guards_nothing_is_text():
