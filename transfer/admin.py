@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.datastructures import MultiValueDict
 from django.utils.http import content_disposition_header
 
 from engine.problems import STATUSES, Problem
@@ -26,6 +27,7 @@ from transfer.source import Source
 
 _VERBS = {"create": "add", "update": "change", "delete": "delete"}
 _DETAILED_CHANGES = 200
+_RESUMED = "resumed_import"  # in the query and in the session
 _DESCRIPTIONS = {
     "yaml": "The whole library, to keep in git and to review.",
     "json": "The whole library, for programs.",
@@ -38,7 +40,10 @@ def import_page(request: HttpRequest) -> HttpResponse:
     upload = UploadForm(initial={"configuration": request.GET.get("configuration")})
     if request.method != "POST":
         # What was sent after the login had expired is shown again, and never applied.
-        form = PreviewForm(_held(request))
+        if held := _held(request):
+            request.session[_RESUMED] = list(held.lists())
+            return redirect(f"{request.path}?{_RESUMED}")
+        form = PreviewForm(_resumed(request))
     elif "content" in request.POST:
         form = PreviewForm(request.POST)
     else:
@@ -67,6 +72,14 @@ def _held(request: HttpRequest) -> QueryDict | None:
     if held and "file.base64" in held:
         return _with_file(held, str(held["file.name"]), str(held["file.base64"]))
     return held if held and "content" in held else None
+
+
+def _resumed(request: HttpRequest) -> MultiValueDict[str, str] | None:
+    """It waits in the session for a reload, until the page is opened at its plain address."""
+    if _RESUMED not in request.GET:
+        request.session.pop(_RESUMED, None)
+    fields = request.session.get(_RESUMED)
+    return MultiValueDict(dict(fields)) if fields else None
 
 
 def _with_file(fields: QueryDict, name: str, content: str) -> QueryDict:

@@ -221,14 +221,16 @@ def test_an_expired_login_loses_neither_the_file_nor_the_choices(me):
     assert snippets().keys() == {"tone", "legal", "b"}
 
 
-def test_an_expired_login_loses_no_upload(me):
+def test_an_expired_login_and_a_reload_lose_no_upload(me):
     token = BeautifulSoup(me.get(IMPORT).content, "html.parser").select_one("[name=_draft]")[
         "value"
     ]
     me.logout()
     file = SimpleUploadedFile("new.csv", b"identifier,text\na,A")
-    log_in_again(me, me.post(IMPORT, {"file": file, "_draft": token})).press("Apply")
+    preview = log_in_again(me, me.post(IMPORT, {"file": file, "_draft": token}))
+    me.open(preview.url).press("Apply")
     assert snippets("text")["a"] == ("A",)
+    assert "new.csv" not in me.open(preview.url).text()
 
 
 def test_the_preview_says_what_a_configuration_loses_and_refuses_an_overflow(me):
