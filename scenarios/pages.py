@@ -126,7 +126,7 @@ class _Comparison:
         outcomes = [evaluation.outcomes(side) for side in self.sides]
         rows = comparison.rows_of(outcomes[0], outcomes[1] if len(outcomes) > 1 else None)
         changes = comparison.PromptChanges(rows)
-        page = Paginator(range(len(rows)), ROWS_PER_PAGE).get_page(self.request.GET.get("page"))
+        page = Paginator(range(len(rows)), ROWS_PER_PAGE).get_page(self._page_number(rows))
         groups = [row.group for row in rows]
         context = {
             "totals": [_totals(*pair) for pair in zip(self.sides, outcomes, strict=True)],
@@ -144,6 +144,13 @@ class _Comparison:
         except Problem as problem:
             context["provider_fault"] = problem.detail
         return context
+
+    def _page_number(self, rows: list[comparison.Row]) -> int | str:
+        """The page that was asked for, or else the one that has the scenario that was."""
+        names = [row.outcome.trial.scenario.identifier for row in rows]
+        wanted = self.request.GET.get("scenario")
+        index = names.index(wanted) if wanted in names else 0
+        return self.request.GET.get("page") or index // ROWS_PER_PAGE + 1
 
 
 def _totals(side: Side, outcomes: list[Outcome]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from composition.models import Configuration
 from scenarios import runs
 from scenarios.asking import AT_ONCE
-from scenarios.models import Answer, Run
+from scenarios.models import Answer, Run, Scenario
 from tests.desk import MODEL
 from tests.scenarios.support import (
     comparison_url,
@@ -202,6 +202,8 @@ def test_two_hundred_scenarios_run_and_are_paged(provider, as_editor):
     assert page.texts(".tally") == ["199 passed, 1 failed", "200 passed"]
     assert page.texts(".scenario summary")[0] == "Regression z-last"
     assert "Page 1 of 4" in page.text()
+    form = as_editor.open(f"/admin/scenarios/scenario/{Scenario.objects.get(name='s150').pk}/")
+    assert form.follow("Compare answers").html.select("#scenario-s150")
 
 
 @pytest.mark.parametrize("query", ["release=7", "against=gone", "release=" + "9" * 5000])
