@@ -56,7 +56,7 @@ class Exchange:
         if fault := provider.fault:
             provider_called.send(Exchange, provider=provider.name, outcome="not_set_up")
             raise Failure("not_set_up", f"The provider '{provider.name}' is not set up. {fault}")
-        self.caller = caller
+        self.caller, self.setup = caller, call.setup
         self.streams = call.streams
         self.writer = Writer(call.model, call.wants_usage)
         self.place: Place | None = None

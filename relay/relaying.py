@@ -151,7 +151,7 @@ class Relay:
     async def _summarise(self, exchange: Exchange, place: Place) -> None:
         """A failure costs the chat nothing: the summary stays due, so the next call asks again."""
         caller, provider = exchange.caller, exchange.provider
-        claimed = await self._quietly(partial(summaries.claim, caller, place))
+        claimed = await self._quietly(partial(summaries.claim, caller, place, exchange.setup))
         if claimed is None:
             return
         try:

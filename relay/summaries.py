@@ -1,6 +1,5 @@
 """The database's side of a summary that the relay asks for by itself."""
 
-from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from django.utils import timezone
 
 from conversations.operations import composing, summaries
 from conversations.storage import branches, ownership
+from engine.baseline import Setup
 from engine.parts import Reply
 from foundation.callers import Caller
 from providers.routes import Request
@@ -25,7 +25,7 @@ class Claimed(NamedTuple):
 
 
 @transaction.atomic
-def claim(caller: Caller, place: Place) -> Claimed | None:
+def claim(caller: Caller, place: Place, setup: Setup) -> Claimed | None:
     """None if another call, on any server, is asking for a summary or has just stored one."""
     conversation, now = ownership.locked_for_turn(caller, place.conversation), timezone.now()
     if SummaryClaim.objects.filter(conversation=conversation, until__gt=now).exists():
@@ -33,10 +33,7 @@ def claim(caller: Caller, place: Place) -> Claimed | None:
     branch = branches.load(conversation, place.turn)
     if not composing.is_summary_due(branch):
         return None
-    if (leaf := branch.leaf).pending:
-        # The client is running these calls, which the request would show as interrupted.
-        branch = branch.with_leaf(replace(leaf, steps=leaf.steps[:-1]), len(leaf.steps) - 1)
-    answer = summaries.request(caller, branch).answer
+    answer = summaries.request(caller, branch, setup).answer
     SummaryClaim(conversation=conversation, until=now + _CLAIM).save()
     request = Request(answer["format"], answer["model"], answer["request"])
     return Claimed(request, conversation.erasures)

@@ -91,9 +91,9 @@ def answered(branch: Branch) -> Composition:
 
 
 def is_summary_due(branch: Branch) -> bool:
-    """Whether the leaf's latest request made one fall due, and none has been stored since."""
-    leaf = branch.leaf
-    if not (leaf.sent and leaf.sent.summary_due):
+    """Whether the leaf's latest request made one fall due, with no summary or erasure since."""
+    leaf, erasures = branch.leaf, branch.conversation.erasures
+    if not (leaf.sent and leaf.sent.summary_due and leaf.sent.erasures == erasures):
         return False
     return not summaries.of_branch(branch.conversation, leaf, branch.turns, leaf.cut).is_fresh
 

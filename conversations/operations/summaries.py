@@ -12,6 +12,7 @@ from conversations.operations.turns import NextTurn
 from conversations.storage import branches, ownership, summaries
 from conversations.storage.branches import Branch
 from engine import pipeline
+from engine.baseline import Setup
 from engine.inputs import Input
 from engine.job import Job
 from engine.parts import Reply, UserText
@@ -32,9 +33,9 @@ class Stored(NamedTuple):
     tokens: int
 
 
-def request(caller: Caller, branch: Branch) -> Composition:
+def request(caller: Caller, branch: Branch, setup: Setup | None = None) -> Composition:
     """The branch's next request, with the summary prompt in place of an input. Nothing changes."""
-    return pipeline.compose(_job(caller, branch))
+    return pipeline.compose(_job(caller, branch, setup))
 
 
 @transaction.atomic
@@ -42,6 +43,13 @@ def post(caller: Caller, turn_id: str, body: SummaryBody) -> Stored:
     if (body.text is None) == (body.response is None):
         raise Problem.at("/response", "Give either `response` or `text`.")
     branch = branches.load(ownership.conversation_with(caller, turn_id, lock=True), turn_id)
+    sent = branch.leaf.sent
+    if sent and sent.summary_due and sent.erasures != branch.conversation.erasures:
+        raise Problem(
+            "conflict",
+            "A file was erased after this summary fell due, so the summary may quote it. "
+            "Ask for another when a later request says that one is due.",
+        )
     if body.response is None:
         return store(branch, Reply(body.text or ""), "/text")
     place = NextTurn(caller, branch.conversation, branch)
@@ -65,13 +73,13 @@ def store(branch: Branch, reply: Reply, pointer: str = "/response") -> Stored:
     return Stored(branch.leaf.conversation, branch.leaf.id, tokens)
 
 
-def _job(caller: Caller, branch: Branch) -> Job:
+def _job(caller: Caller, branch: Branch, setup: Setup | None) -> Job:
     conversation, leaf = branch.conversation, branch.leaf
     if leaf.pending:
         # These calls are still running, and the model must not read that they were interrupted.
         branch = branch.with_leaf(replace(leaf, steps=leaf.steps[:-1]), len(leaf.steps) - 1)
     cut = leaf.cut
-    place = NextTurn(caller, conversation, branch)
+    place = NextTurn(caller, conversation, branch, setup)
     bundle, own = place.in_force.bundle, place.inherited(branch)
     if not bundle.summary_prompt.strip():
         detail = f"The configuration '{bundle.identifier}' has no summary_prompt."

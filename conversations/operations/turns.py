@@ -15,6 +15,7 @@ from conversations.storage import branches, ownership, records
 from conversations.storage.branches import Branch
 from conversations.storage.records import RebaseCounts
 from engine import building
+from engine.baseline import Setup
 from engine.choices import Choices
 from engine.inputs import Input
 from engine.parts import REQUEST, UserText
@@ -93,16 +94,23 @@ def _parent(conversation: Conversation, body: TurnBody) -> Branch | None:
 class NextTurn:
     """The place where a turn is about to be added, and the library as it is now."""
 
-    def __init__(self, caller: Caller, conversation: Conversation, parent: Branch | None) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        conversation: Conversation,
+        parent: Branch | None,
+        given: Setup | None = None,
+    ) -> None:
+        """`given` is a relayed call's setup, which holds in place of the conversation's."""
         self.conversation = conversation
         self.parent = parent
         self.record = records.CONVERSATION.load(conversation.setup)
         self.platform = self.record.platform
-        library, setup = Library(caller), self.record.setup
+        library, setup = Library(caller), given or self.record.setup
         self.in_force = library.in_force(conversation.configuration_id, setup.release)
         self.rebases = RebaseCounts(self.record.rebases, self.in_force.latest_rebase)
         self.was_rebased = self.record.created_in.predates(self.rebases)
-        if self.was_rebased:
+        if self.was_rebased and not given:
             setup = replace(setup, system_messages=None)
         self.planner = Planner(library, self.in_force, setup)
 

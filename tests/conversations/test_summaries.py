@@ -210,6 +210,23 @@ def test_posting_again_with_the_same_key_stores_one_summary(chat):
     assert (second, Summary.objects.count()) == (first, 1)
 
 
+def test_a_summary_that_fell_due_before_an_erasure_is_refused_and_falls_due_again(service, chat):
+    file = upload(service, "notes.txt", b"Secret.", user="ada")["id"]
+    turn = chat.ask(prose(620), files=[file])
+    assert turn["report"]["summary_due"]
+    assert "Secret." in sent(asked(turn))
+
+    send(service, "delete", "users/ada/", status=204)
+
+    with refused("conflict"):
+        post(turn, "Secret.")
+    assert not turn.reply("R1")["report"]["summary_due"]
+    later = chat.ask("U2")
+    assert later["report"]["summary_due"]
+    post(later, "Harmless.")
+    assert Summary.objects.get().text == "Harmless."
+
+
 @pytest.mark.postgresql
 def test_erasing_a_file_takes_every_summary_that_drew_on_it(service):
     configure("openai-chat", budget=1000, summary_prompt=PROMPT)

@@ -5,6 +5,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from conversations.models import Summary
@@ -80,6 +81,16 @@ def test_a_failure_costs_the_chat_nothing_and_the_next_call_asks_again(relay, pr
     provider.summarise = lambda body: ("Better.",)
     talk(relay, chat)
     assert Summary.objects.get().text == "Better."
+
+
+def test_a_summary_is_asked_of_the_release_that_the_latest_call_named(relay, provider):
+    call_command("publish", "desk", verbosity=0)
+    relayed("anthropic", summary_prompt="", model="claude-sonnet-5")
+    chat = [user("Hello.")]
+    chat.append(kept(relay.chat(chat, model="desk@draft").message))
+    relay.chat([*chat, user(FILLER * 9)], model="desk@1")
+    [asked] = summary_requests(provider)
+    assert asked["model"] == provider.received[1]["model"]
 
 
 def test_the_claim_of_a_server_that_died_lapses(relay, provider):
