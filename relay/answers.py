@@ -28,7 +28,10 @@ _PROVIDERS = {
 }
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 # How providers say that a request is too long. Frameworks trim their history on our code for it.
-_TOO_LONG = ("context length", "context window", "context size", "prompt is too long")
+_TOO_LONG = (
+    *("context length", "context window", "context size", "context limit"),
+    *("prompt is too long", "input token count"),
+)
 _OWN_FIELDS = ("release", "assistant", "action")
 _MOST_CHARACTERS = 2_000
 

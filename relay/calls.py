@@ -65,7 +65,7 @@ def read(data: Any) -> Call:
         setup=setup,
         choices=_choices(body, own, facets),
         turns=turns,
-        notices=_ignored(body),
+        notices=(*_ignored(body), *_omitted(turns)),
         is_stored=body.store is not False,
         streams=bool(body.stream),
         wants_usage=bool(body.stream_options and body.stream_options.include_usage),
@@ -165,6 +165,12 @@ def _ignored(body: ChatBody) -> tuple[Notice, ...]:
     given = (name[:100] for name, value in (body.model_extra or {}).items() if value is not None)
     names = ", ".join(islice(given, _NAMED_FIELDS))
     return (Notice("field_ignored", f"The relay ignores these fields: {names}."),) if names else ()
+
+
+def _omitted(turns: Sequence[Turn]) -> list[Notice]:
+    """New results join a stored turn, whose own warnings say nothing of what was left out here."""
+    notices = (notice for turn in turns[-2:] for notice in turn.input.notices)
+    return [notice for notice in notices if notice.code == "content_omitted"]
 
 
 def _with_media_folded(turns: Sequence[Turn]) -> list[Turn]:

@@ -277,6 +277,7 @@ def test_the_rate_limit_holds(relay, settings, monkeypatch):
     [
         (400, "Bad tool.", 400, "invalid", "Bad tool."),
         (400, "prompt is too long: 9 > 8", 400, "context_length_exceeded", "too long"),
+        (400, "The input token count (9) exceeds 8.", 400, "context_length_exceeded", "(9)"),
         (401, f"Bad key {KEY}", 502, "provider_error", "refused our key"),
         (429, "Slow down.", 429, "rate_limited", "Slow down."),
         (500, "Oops.", 502, "provider_error", "'anthropic' failed"),

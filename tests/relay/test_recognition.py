@@ -185,6 +185,15 @@ def test_the_cut_of_a_long_loop_holds_when_a_new_input_follows_its_results(relay
     assert "Plan." in json.dumps(relay.sent["messages"][-2])
 
 
+@pytest.mark.parametrize("ending", [[], [U2]])
+def test_what_is_left_out_of_a_recognised_turn_is_a_warning(relay, ending):
+    relayed()
+    first, messages = calling(relay)
+    orphan = {"role": "tool", "tool_call_id": "unknown", "content": "Lost."}
+    second = relay.chat([*messages, orphan, *ending], tools=TOOLS)
+    assert (second.conversation, second.warnings) == (first.conversation, ["content_omitted"])
+
+
 def test_media_right_behind_results_continue_the_turn(relay):
     relayed("anthropic")
     first, messages = calling(relay, model="desk+alpha")
