@@ -13,7 +13,7 @@ from django.template.response import TemplateResponse
 from config.access.forms import KeyForm
 from config.access.models import Key, is_prefix, new_prefix
 from config.access.roles import role_of
-from foundation.admin.base import SearchInAnyCase
+from foundation.admin.merging import MergingAdmin
 from foundation.events.recording import record_events
 
 
@@ -39,7 +39,7 @@ def _delete_keys(request: HttpRequest, keys: QuerySet[Key]) -> None:
 
 
 @admin.register(Key)
-class KeyAdmin(SearchInAnyCase):
+class KeyAdmin(MergingAdmin):
     form = KeyForm
     list_display = ["prefix", "account", "role", "status", "scope", "created_at", "expires_at"]
     search_fields = ["prefix", "account__username"]
@@ -145,12 +145,12 @@ admin.site.unregister([Group, User])
 
 
 @admin.register(Group)
-class RoleAdmin(SearchInAnyCase, GroupAdmin):
+class RoleAdmin(MergingAdmin, GroupAdmin):
     pass
 
 
 @admin.register(User)
-class AccountAdmin(SearchInAnyCase, UserAdmin):  # type: ignore[type-arg]
+class AccountAdmin(MergingAdmin, UserAdmin):  # type: ignore[type-arg]
     """An account's keys are deleted with it, which makes events."""
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:

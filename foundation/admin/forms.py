@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 from django.utils.text import normalize_newlines
 
+from engine import jsontext
 from engine.problems import Problem
 from foundation import history
 from foundation.admin import differences, seen
@@ -85,9 +86,11 @@ class RecordForm(_ModelForm):
         self.stored = history.latest_state(model, record.pk) if record.pk else None
         self.base = self.stored or {}
         self._current = dict(self.initial)
+        self._merged: State = {}  # stored values that this person's changes have been laid over
         if self.stored:
             if token := self.data.get("_seen"):
                 self.base = seen.state_in(token, record)
+                self._forget_deleted_relations()
             self.initial.update(self._initial_in(self.stored | self.base))
         for field in self.fields.values():
             # On Back, a browser would put old values into a page with a newer `_seen`.
@@ -102,7 +105,7 @@ class RecordForm(_ModelForm):
     def seen(self) -> str:
         """Once a conflict has been shown, saving again is a decision to replace their value."""
         clashes = self.refusal.clashes if isinstance(self.refusal, Conflict) else ()
-        return seen.sign(self.base | {clash.field: clash.theirs for clash in clashes})
+        return seen.sign(self.base | {name: self._known(name, value) for name, value, _ in clashes})
 
     @cached_property
     def conflict(self) -> Sequence[differences.Disagreement]:
@@ -145,7 +148,18 @@ class RecordForm(_ModelForm):
         # The instance has others' changes already, and they must not count as this person's.
         merged = history.columns_of(self.instance)
         theirs = {name: value for name, value in merged.items() if value == self.stored[name]}
-        return Change(self.instance, self.related(), seen=self.base | theirs)
+        return Change(self.instance, self.related(), seen=self.base | self._merged | theirs)
+
+    def _forget_deleted_relations(self) -> None:
+        """A deleted facet has left every configuration, which is nobody's change to this one."""
+        for field in self.instance._meta.many_to_many:
+            had = self.base.get(field.name, [])
+            left = field.related_model.objects.filter(pk__in=had).values_list("pk", flat=True)
+            if gone := {str(key) for key in set(had).difference(left)}:
+                self.base[field.name] = sorted(left)
+                data: Any = copy(self.data)
+                data.setlist(field.name, [k for k in data.getlist(field.name) if k not in gone])
+                self.data = data
 
     def _keep_what_is_untouched(self) -> None:
         """It stays as stored, even where a browser cannot show it exactly."""
@@ -159,6 +173,25 @@ class RecordForm(_ModelForm):
             elif name in self.cleaned_data and isinstance(self[name].data, Typed):
                 of_rows: Any = field
                 self.cleaned_data[name] = of_rows.keep(self.initial[name], self.cleaned_data[name])
+            elif name in self.cleaned_data and isinstance(field, forms.MultiValueField):
+                self._merge_members(name)
+
+    def _merge_members(self, name: str) -> None:
+        """To the person, each input of an object that has several is a field of its own."""
+        base, stored, mine = self.initial[name], self._current[name], self.cleaned_data[name]
+        keys = _differing(base, mine)
+        self.cleaned_data[name] = _with_members(stored, mine, keys)
+        if self.stored and not keys & _differing(base, stored) & _differing(mine, stored):
+            self._merged[name] = self.stored[name]
+
+    def _known(self, name: str, theirs: Any) -> Any:
+        """Their value, but of an object with several inputs only what this person changed too."""
+        field = self.fields.get(name)
+        if not isinstance(field, forms.MultiValueField):
+            return theirs
+        base = self.initial[name]
+        keys = _differing(base, field.clean(self[name].data))
+        return jsontext.as_text(_with_members(base, jsontext.parse(theirs), keys))
 
     def _initial_in(self, state: State) -> dict[str, Any]:
         then = copy(self.instance)
@@ -179,3 +212,13 @@ class RecordForm(_ModelForm):
                 details.add(detail)
         summary = "" if problem.detail in details else problem.detail
         self.add_error(None, f"Nothing was saved. {summary}".strip())
+
+
+def _differing(one: dict[str, Any], other: dict[str, Any]) -> set[str]:
+    return {key for key in one | other if one.get(key) != other.get(key)}
+
+
+def _with_members(target: dict[str, Any], source: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    """The target with what the source has, or lacks, under these keys."""
+    owners = {key: source if key in keys else target for key in target | source}
+    return {key: owner[key] for key, owner in owners.items() if key in owner}

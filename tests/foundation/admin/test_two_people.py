@@ -1,11 +1,15 @@
 """One person has a page open while another changes what it shows."""
 
 import pytest
+from django.contrib.auth.models import User
 from reversion.models import Version
 
 from composition.models import Configuration
+from config.access.models import Key
+from facets.models import Facet
+from scenarios.models import Scenario
 from snippets.models import Snippet
-from tests.admin.pages import url_of
+from tests.admin.pages import Visitor, url_of
 
 LIST = "/admin/snippets/snippet/"
 TONE = "/api/v1/snippets/tone/"
@@ -180,3 +184,50 @@ def test_restoring_does_not_undo_a_later_deletion_unasked(restoring, operator, t
     assert not Snippet.objects.exists()
     page.press("Restore")
     assert stored("text") == (tone.text,)
+
+
+def test_deleting_an_offered_facet_is_no_conflict(as_operator, operator, support, search):
+    other = Facet.objects.create(identifier="other")
+    support.facets.add(search)
+    page = as_operator.open(url_of(support))
+    operator.delete("/api/v1/facets/search/")
+    page.press("Save", facets=[search.pk, other.pk])
+    assert list(support.facets.all()) == [other]
+
+
+def test_the_inputs_of_a_scenario_merge_one_by_one(as_editor, as_operator, support):
+    scenario = Scenario.objects.create(
+        identifier="hi", configuration="support", request={"content": "Hi"}, expect={"max_words": 9}
+    )
+    first, second, third = (as_editor.open(url_of(scenario)) for _ in range(3))
+    first.press("Save", expect_max_words=5)
+    second.press("Save", expect_contains="a")
+    assert Scenario.objects.get().expect == {"max_words": 5, "contains": ["a"]}
+    third = third.press("Save", expect_contains="b")
+    assert (third.text("#conflict del"), third.text("#conflict ins")) == ("a", "b")
+    third.press("Save")
+    assert Scenario.objects.get().expect == {"max_words": 5, "contains": ["b"]}
+
+
+def test_an_older_form_lifts_no_limit_of_a_key(admin_user, service, support):
+    first, second, third = (Visitor(admin_user).open(url_of(service.key)) for _ in range(3))
+    first.press("Save", configurations="support")
+    second.press("Save", expires_at_0="2090-01-02", expires_at_1="08:00")
+    third = third.press("Save", expires_at_0="2091-01-02", expires_at_1="08:00")
+    assert "to 2 Jan 2090, 08:00 UTC meanwhile. It was last saved by admin" in third.text()
+    assert Key.objects.get().expires_at.year == 2090
+    third.press("Save")
+    key = Key.objects.get()
+    assert (key.configurations, key.expires_at.year) == (["support"], 2091)
+
+
+def test_an_older_form_gives_an_account_nothing_back(admin_user, editor):
+    url, role = url_of(editor.user), editor.user.groups.get()
+    base = Visitor(admin_user).open(url).value("_seen")
+    editor.user.groups.clear()
+    User.objects.filter(pk=editor.user.pk).update(is_active=False)
+    form = {"username": "editor", "first_name": "Eve", "groups": role.pk, "_seen": base}
+    form |= {"is_active": "on", "date_joined_0": "2020-01-02", "date_joined_1": "08:00"}
+    Visitor(admin_user).post(url, form)
+    saved = User.objects.filter(pk=editor.user.pk).values_list("first_name", "is_active", "groups")
+    assert saved.get() == ("Eve", False, None)
