@@ -16,9 +16,11 @@ from engine.model_settings import DEFAULT_MAX_OUTPUT_TOKENS
 from engine.problems import Problem
 from facets.forms import SettingsForm
 from facets.models import Facet, Kind
+from foundation import history
 from foundation.admin.forms import Line, Prose, RecordForm, rows
 from foundation.admin.widgets import Pairs, Rows, YesNo
 from foundation.fields import JSONTextFormField
+from foundation.writing import Change
 from snippets.forms import Tags
 
 _NO_ARGUMENTS = {"type": "object"}
@@ -60,7 +62,11 @@ def _inherited() -> forms.TextInput:
 
 class ConfigurationForm(SettingsForm):
     facets = forms.ModelMultipleChoiceField(
-        Facet.objects.order_by("identifier"), required=False, widget=Checkboxes, label="Offered"
+        Facet.objects.order_by("identifier"),
+        required=False,
+        widget=Checkboxes,
+        label="Offered",
+        error_messages={"invalid_choice": "Someone has deleted a facet that you ticked."},
     )
     variables = Pairs(
         noun="variable",
@@ -176,8 +182,14 @@ class Uploads(forms.FileField):
         return name, content
 
 
+class Removals(forms.MultipleChoiceField):
+    def valid_value(self, value: Any) -> bool:
+        """Someone else may have removed the file already."""
+        return True
+
+
 class AssistantForm(RecordForm):
-    remove_files = forms.MultipleChoiceField(
+    remove_files = Removals(
         required=False, widget=Checkboxes, label="Attached files", help_text="Tick to remove."
     )
     add_files = Uploads(
@@ -189,16 +201,25 @@ class AssistantForm(RecordForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.attached: list[File] = self.instance.files if self.instance.pk else []
+        related = history.related_in(type(self.instance), self.stored or {"files": []})
+        self.attached: list[File] = related["files"]
         self.uploaded: list[File] = []
         field: Any = self.fields["remove_files"]
         field.choices = [(f.pk, f"{f.name} ({filesizeformat(f.size)})") for f in self.attached]
         if not self.attached:
             field.widget = forms.MultipleHiddenInput()
 
+    @property
+    def forgotten(self) -> list[str]:
+        """The names of the uploads, which a form that comes back no longer has."""
+        if not self.is_bound:
+            return []
+        data: Any = self.data
+        return [*map(str, self["add_files"].data or ()), *data.getlist("add_files.name")]
+
     def clean(self) -> dict[str, Any]:
         added = self.cleaned_data.get("add_files", [])
-        sizes = [file.size for file in self._kept()] + [len(content) for _, content in added]
+        sizes = [file.size for file in self.kept_files()] + [len(content) for _, content in added]
         if added and (len(sizes) > limits.FILES or sum(sizes) > limits.ATTACHED_BYTES):
             megabytes = limits.ATTACHED_BYTES // limits.MEGABYTE
             message = f"An assistant takes at most {limits.FILES} files, of {megabytes} MB in all."
@@ -209,8 +230,15 @@ class AssistantForm(RecordForm):
         if {"add_files", "remove_files"}.isdisjoint(self.changed_data):
             return {}
         self.uploaded = [files.store(*upload) for upload in self.cleaned_data["add_files"]]
-        return {"files": [*self._kept(), *self.uploaded]}
+        return {"files": [*self.kept_files(), *self.uploaded]}
 
-    def _kept(self) -> list[File]:
+    def change(self) -> Change:
+        """Files are added to and removed from those that it has now, which undoes nobody's."""
+        change = super().change()
+        if change.seen is not None and self.stored:
+            change.seen["files"] = self.stored["files"]
+        return change
+
+    def kept_files(self) -> list[File]:
         removed = self.cleaned_data.get("remove_files", [])
         return [file for file in self.attached if str(file.pk) not in removed]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from django.template.defaultfilters import pluralize
 
-from composition.consequences import callers, guard
+from composition.consequences import guard
 from composition.consequences.catalogue import Catalogue, source_of
 from composition.consequences.effects import Effect, Outcome, effects, losses
 from composition.consequences.servings import Serving
 from composition.consequences.wording import some
-from composition.lint import templates
+from composition.lint import checks
 from composition.models import Configuration
 from foundation.admin import differences
 from foundation.writing import Change
@@ -68,7 +68,7 @@ class Impact:
                 self._line(outcome, is_detailed and index < _DETAILED_OUTCOMES)
                 for index, outcome in enumerate(effect.outcomes)
             ]
-            warnings = list(self._new_placeholders(effect)) if is_detailed else []
+            warnings = list(self._new_faults(effect)) if is_detailed else []
             rows.append(Row(effect, lines, self._running(effect), warnings, is_detailed))
         return rows
 
@@ -93,7 +93,8 @@ class Impact:
     @cached_property
     def forced(self) -> str:
         """The withdrawn snippets that stored conversations force."""
-        return some(sorted(set().union(*callers.forcing(set(self.withdrawn)).values())))
+        forced = {name for names in self.after.forced.values() for name in names}
+        return some(sorted(forced.intersection(self.withdrawn)))
 
     def _line(self, outcome: Outcome, is_detailed: bool) -> Line:
         serving, shift = outcome
@@ -130,11 +131,15 @@ class Impact:
         changed = [snippet.identifier for snippet in self.after.changed(Snippet)]
         return {source_of(s) for s in self.before.snippets(changed) if not s.is_switched_on}
 
-    def _new_placeholders(self, effect: Effect) -> Iterator[str]:
+    def _new_faults(self, effect: Effect) -> Iterator[str]:
+        """The problems that the home page would list for the draft, and does not yet."""
         changed = self.after.configurations[effect.configuration.identifier]
-        known = set(templates.missing_defaults(Serving(self.before, effect.configuration)))
-        for fault in templates.missing_defaults(Serving(self.after, changed)):
-            if fault not in known:
+        known = set(checks.of_serving(Serving(self.before, effect.configuration)))
+        for fault in checks.of_serving(Serving(self.after, changed)):
+            # A snippet's own panel tells of its syntax, once.
+            is_told = fault.code == "foreign_syntax" and fault.place.kind == "snippet"
+            is_told |= fault.code == "baseline_overflow" and bool(self.refusal)
+            if not (is_told or fault in known):
                 yield fault.message
 
 

@@ -47,6 +47,10 @@ class PublishForm(_RolloutForm):
     reviewed = forms.CharField(required=False)  # the digest of the draft that the page showed
     number = forms.IntegerField(required=False)  # which the page said that the release would get
 
+    def cautions(self, draft: Serving) -> list[str]:
+        moves_alone = self["production"].value() and not self["rebase"].value()
+        return rollout.cautions(draft) + (rollout.without_a_rebase(draft) if moves_alone else [])
+
     def require_unchanged(self, draft: Serving) -> None:
         reviewed, number = self.cleaned_data["reviewed"], self.cleaned_data["number"]
         latest = draft.configuration.releases.aggregate(n=Max("number", default=0))["n"]

@@ -25,6 +25,7 @@ from composition.models.releases import DRAFT, PRODUCTION
 from engine.bundle import Bundle
 from engine.problems import Problem
 from foundation import writing
+from foundation.admin import drafts
 from foundation.admin.records import RecordAdmin
 
 _PER_PAGE = 20
@@ -37,7 +38,10 @@ _PAGES = "admin/composition/configuration"
 
 def overview(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
     configuration = _configuration(request, model_admin, object_id)
-    return _overview(request, model_admin, configuration, PublishForm())
+    held = drafts.take_held(request)
+    if held:
+        messages.warning(request, "Your login had expired, so nothing is published yet.")
+    return _overview(request, model_admin, configuration, PublishForm(held))
 
 
 def compare(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
@@ -59,8 +63,10 @@ def compare(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> H
     return TemplateResponse(request, f"{_PAGES}/compare.html", context)
 
 
-@require_POST
 def publish(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
+    """A question or a refusal is shown at this address, so its links and the login lead here."""
+    if request.method != "POST":
+        return overview(request, model_admin, object_id)
     configuration = _configuration(request, model_admin, object_id, _PUBLISH)
     form = PublishForm(request.POST)
     if not form.is_valid():
@@ -70,7 +76,7 @@ def publish(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> H
             configuration = _locked(configuration)
             draft = Serving(Catalogue(), configuration)
             form.require_unchanged(draft)
-            if form.is_confirmed(rollout.cautions(draft)):
+            if form.is_confirmed(form.cautions(draft)):
                 messages.success(request, _publish(request, configuration, form.cleaned_data))
                 return redirect(model_admin.url("releases", object_id))
     except Problem as problem:
@@ -78,8 +84,9 @@ def publish(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> H
     return _overview(request, model_admin, configuration, form, is_asking=not form.errors)
 
 
-@require_POST
 def move_label(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -> HttpResponse:
+    if request.method != "POST":
+        return overview(request, model_admin, object_id)
     configuration = _configuration(request, model_admin, object_id, _MOVE_LABEL)
     form = LabelForm(configuration, request.POST)
     try:
@@ -92,6 +99,8 @@ def move_label(request: HttpRequest, model_admin: RecordAdmin, object_id: int) -
             form.require_unmoved(configuration, label)
             target = Serving(Catalogue(), configuration, release)
             cautions = rollout.cautions(target) if release or label == PRODUCTION else []
+            if label == PRODUCTION and not form.cleaned_data["rebase"]:
+                cautions += rollout.without_a_rebase(target)
             if label == PRODUCTION and configuration.requires_approval and not release:
                 cautions = ["It requires approval, so services will get nothing."]
             if not form.is_confirmed(cautions):
@@ -221,7 +230,7 @@ def _overview(
 ) -> HttpResponse:
     default = rollout.served(configuration)
     draft = Serving(default.catalogue, configuration)
-    cautions = rollout.cautions(draft)
+    cautions = form.cautions(draft)
     every = configuration.releases.order_by("-number")
     base = default.release or every.first()
     listed = every.select_related("by").prefetch_related("labels", "approvals")
@@ -231,7 +240,7 @@ def _overview(
         f"Releases of {configuration}",
         record=configuration,
         form=form,
-        draft=draft.bundle,
+        reviewed=draft.bundle.digest,
         cautions=cautions,
         confirmation=rollout.digest(cautions) if is_asking else "",
         production=default.release,

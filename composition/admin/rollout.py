@@ -3,6 +3,7 @@
 from itertools import islice
 
 from composition.consequences.catalogue import Catalogue
+from composition.consequences.running import stranded
 from composition.consequences.servings import Serving, servings
 from composition.consequences.sizes import overflows
 from composition.consequences.wording import some
@@ -52,6 +53,15 @@ def cautions(serving: Serving) -> list[str]:
             names = some(f"'{name}'" for name in inactive)
             found.append(f"It offers facets that are now inactive or deleted: {names}.")
     return found
+
+
+def without_a_rebase(serving: Serving) -> list[str]:
+    """The further caution, if any, for putting it in production while conversations go on."""
+    default = servings(serving.catalogue, serving.configuration)[0]
+    size = stranded(default, serving) if default.is_served else None
+    if size is None or any(overflows(serving)):
+        return []
+    return [f"Running conversations keep a longer prompt, and fail until a rebase. {size}."]
 
 
 def digest(shown: list[str]) -> str:

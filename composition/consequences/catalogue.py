@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.utils import timezone
 
 from composition import bundles
+from composition.consequences import callers
 from composition.models import (
     Assistant,
     Configuration,
@@ -161,6 +162,11 @@ class Catalogue:
             name: Entry(tags.keys(snippet.tags), snippet.variant_of, snippet.is_switched_on)
             for name, snippet in own.items()
         }
+
+    @cached_property
+    def forced(self) -> dict[str, set[str]]:
+        """By configuration, the changed snippets, or their bases, that its conversations force."""
+        return callers.forcing({s.variant_of or s.identifier for s in self.changed(Snippet)})
 
     @cached_property
     def by_tag(self) -> dict[str, list[str]]:

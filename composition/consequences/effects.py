@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from composition import bundles
-from composition.consequences import callers
 from composition.consequences.catalogue import Catalogue, reached, source_of
 from composition.consequences.servings import Request, Serving, servings
 from composition.consequences.situations import Situation, for_snippet
@@ -15,7 +14,6 @@ from engine import jsontext
 from engine.baseline import Baseline
 from engine.parts import UserText
 from engine.problems import Problem
-from snippets.models import Snippet
 
 # A change to very many snippets is composed under at most so many of their conditions and dates.
 _SITUATIONS = 50
@@ -161,7 +159,7 @@ class Effect:
 
 def effects(before: Catalogue, after: Catalogue) -> list[Effect]:
     """For each configuration that the change reaches, unless it is inactive before and after."""
-    forced = callers.forcing({s.variant_of or s.identifier for s in after.changed(Snippet)})
+    forced = after.forced
     names = {configuration.identifier for configuration in reached(before, after)} | set(forced)
     chosen = [c for name, c in before.configurations.items() if name in names]
     before.prefetch(chosen)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 
 from composition.consequences import callers
-from composition.consequences.catalogue import Catalogue, reached
+from composition.consequences.catalogue import Catalogue, reached, source_of
 from composition.consequences.ceilings import Ceilings
+from composition.consequences.running import stranded
 from composition.consequences.servings import Serving, servings
 from composition.consequences.situations import Situation
 from composition.consequences.sizes import Size, longest, overflows, size_of
@@ -57,13 +58,29 @@ def check(changes: Sequence[Change], actor: User | None) -> None:
 def refusal(before: Catalogue, after: Catalogue) -> str:
     """Why the change cannot be saved, or nothing. A new configuration has no service to break."""
     broken = list(_breakages(before, after))
+    if not broken:
+        return next(_about_running(before, after), "")
     others = some(f"'{serving.configuration.identifier}'" for serving, _ in broken[1:])
-    return f"{broken[0]}{others and f' Nor would they fit {others}.'}" if broken else ""
+    return f"{broken[0]}{others and f' Nor would they fit {others}.'}"
+
+
+def _about_running(before: Catalogue, after: Catalogue) -> Iterator[str]:
+    """No snippet or assistant changes the room that a stored baseline has."""
+    changed = {source_of(r) for r in (*after.changed(Facet), *after.changed(Configuration))}
+    for name, saved in before.configurations.items() if changed else ():
+        own = {source_of(record) for record in (saved, *before.offered(saved))}
+        if name in after.configurations and not changed.isdisjoint(own):
+            old, new = Serving(before, saved), Serving(after, after.configurations[name])
+            if old.is_served and new.is_served and (size := stranded(old, new)):
+                yield (
+                    f"Running conversations would no longer fit the configuration '{name}', "
+                    f"because they keep a longer prompt. {size}. Rebase them first."
+                )
 
 
 def _breakages(before: Catalogue, after: Catalogue) -> Iterator[Breakage]:
     """At most one for each configuration."""
-    forced = callers.forcing({s.variant_of or s.identifier for s in after.changed(Snippet)})
+    forced = after.forced
     assistants = [name for name in after.assistants if name in before.assistants]
     if any(after.is_changed(f"assistant:{name}") for name in assistants):
         names = set(before.configurations)

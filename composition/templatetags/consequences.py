@@ -11,9 +11,11 @@ from django.urls import reverse
 from composition import bundles, lint
 from composition.admin.impact import Impact
 from composition.admin.usage import Usage, with_production
+from composition.consequences import guard
 from composition.consequences.catalogue import Catalogue
 from composition.consequences.servings import Serving, servings
-from composition.consequences.sizes import tokens_of
+from composition.consequences.sizes import load_of_assistant, tokens_of
+from composition.lint.assistants import of_assistant
 from composition.models import Assistant, Configuration
 from engine.problems import Problem
 from engine.variables import Filler
@@ -63,6 +65,20 @@ def snippet_panel(context: Context, form: Any) -> dict[str, Any]:
 @register.inclusion_tag(f"{_PAGES}/facet_panel.html", takes_context=True)
 def facet_panel(context: Context, form: Any) -> dict[str, Any]:
     return _panel(context, form, _typed(form))
+
+
+@register.inclusion_tag(f"{_PAGES}/assistant_panel.html")
+def assistant_panel(form: Any) -> dict[str, Any]:
+    edited: Assistant = _typed(form)
+    before, files = Catalogue(), form.kept_files() if form.is_bound else form.attached
+    after = before.after([Change(edited, {"files": files})])
+    defaults = {name for c in before.configurations.values() for name in c.variables}
+    return {
+        "form": form,
+        "tokens": load_of_assistant(edited.prompt, files).tokens,
+        "faults": list(of_assistant(edited, defaults, {})),
+        "refusal": guard.refusal(before, after) if form.is_bound else "",
+    }
 
 
 @register.inclusion_tag(f"{_PAGES}/consequences.html", takes_context=True)

@@ -7,7 +7,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest
 
 from composition.admin import home, prompts, rollout
-from composition.consequences import guard
+from composition.admin.impact import Impact
 from composition.consequences.catalogue import Catalogue
 from composition.consequences.servings import Serving
 from composition.lint import checks
@@ -27,14 +27,15 @@ _UNRELATED = {"identifier", "model", NON_FIELD_ERRORS}
 @register.inclusion_tag(f"{_PAGES}/prompt.html")
 def composed_prompt(form: Any, request: HttpRequest, is_editable: bool) -> dict[str, Any]:
     """The draft's prompt, with whatever has been typed into the form."""
-    saved = catalogue = Catalogue()
+    catalogue, impact = Catalogue(), None
     configuration: Configuration = form.instance
     if form.errors.keys() - _UNRELATED and not form.refusal:
         return {"form": form}
     if form.is_bound or not configuration.pk:
         typed = form.cleaned_data if form.is_bound else {}
         related = {"facets": typed["facets"]} if "facets" in typed else {}
-        catalogue = saved.after([Change(configuration, related)])
+        impact = Impact([Change(configuration, related)])
+        catalogue = impact.after
     draft = Serving(
         catalogue, catalogue.configurations.get(configuration.identifier, configuration)
     )
@@ -44,7 +45,7 @@ def composed_prompt(form: Any, request: HttpRequest, is_editable: bool) -> dict[
         "form": form,
         "is_editable": is_editable,
         "choices": prompts.choices(draft.bundle, catalogue.now, data),
-        "refusal": guard.refusal(saved, catalogue) if configuration.pk and form.is_bound else "",
+        "impact": impact if configuration.pk else None,
         "faults": faults,
         "stoppage": not configuration.is_active,
     }

@@ -55,7 +55,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponseBase:
 
 
 def take_held(request: HttpRequest) -> QueryDict | None:
-    """What this person had posted to this page when their login was no longer valid."""
+    """What this person had posted from this page when their login was no longer valid."""
     held = request.session.get(_HELD)
     if not held or (held["author"], held["path"]) != (request.user.pk, request.path):
         return None
@@ -67,17 +67,18 @@ def take_held(request: HttpRequest) -> QueryDict | None:
 
 
 def _hold(request: HttpRequest) -> None:
-    """A small upload is held too, as the values NAME.name and NAME.base64."""
+    """An upload is held as the value NAME.name, and a small one's content as NAME.base64."""
     author = _author(request)
     if author is None or "_preview" in request.POST:
         return
     typed = list(request.POST.lists())
     for name, files in request.FILES.lists():
+        typed.append((f"{name}.name", [str(file.name) for file in files]))
         if sum(file.size or 0 for file in files) <= _HELD_CHARACTERS // 2:
-            typed.append((f"{name}.name", [str(file.name) for file in files]))
             typed.append((f"{name}.base64", [b64encode(file.read()).decode() for file in files]))
     if sum(len(name) + sum(map(len, values)) for name, values in typed) <= _HELD_CHARACTERS:
-        request.session[_HELD] = {"author": author, "path": request.path, "typed": typed}
+        page = urlsplit(_page_of(request)).path
+        request.session[_HELD] = {"author": author, "path": page, "typed": typed}
 
 
 def _author(request: HttpRequest) -> int | None:

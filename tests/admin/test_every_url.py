@@ -149,7 +149,7 @@ def expected_statuses(names, role):
     for name in filter(lambda name: name.startswith(LIBRARY), names):
         is_refused = name.endswith(("_add", "_delete", "_restore")) and not name.startswith(writes)
         is_refused |= role == "viewer" and name.startswith("scenarios_")
-        expected[name] = 405 if name.endswith(FOR_OPERATORS) else 403 if is_refused else 200
+        expected[name] = 405 if name.endswith("_rebase") else 403 if is_refused else 200
     return expected
 
 

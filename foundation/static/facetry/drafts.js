@@ -1,11 +1,12 @@
 // Keeps what is typed into a form with admin/includes/keep.html, for this tab, until it is saved.
-// Its hidden inputs are kept too, so that a draft still says which version it was based on.
+// Its hidden inputs are kept too, so that a draft still says which version it was based on,
+// except those marked `data-fresh`, which stand for what the page itself shows.
 "use strict";
 {
   const SENT = "facetry:sent";
-  const FRESH = ["csrfmiddlewaretoken", "_draft"];
+  const FRESH = '[name="csrfmiddlewaretoken"], [name="_draft"], [data-fresh]';
   const isKept = (field) =>
-    field.name && !FRESH.includes(field.name) && !["file", "password", "submit", "button"].includes(field.type);
+    field.name && !field.matches(FRESH) && !["file", "password", "submit", "button"].includes(field.type);
 
   // A browser may refuse storage, or have no room left. The form then works without a draft.
   function store(key, value) {

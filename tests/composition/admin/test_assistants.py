@@ -30,3 +30,38 @@ def test_a_refused_upload_saves_nothing(as_operator, billing, monkeypatch, conte
     assert message in page.text(".errorlist")
     assert page.value("prompt") == "New"
     assert not File.objects.exists()
+
+
+def attach(page, name, **typed):
+    return page.press("Save", add_files=SimpleUploadedFile(name, b"Text"), **typed)
+
+
+def attached():
+    return [file.name for file in Assistant.objects.get().files]
+
+
+def test_two_people_add_and_remove_files_at_once(as_operator, billing):
+    attach(as_operator.open(url_of(billing)), "old.txt")
+    old = File.objects.get().pk
+    first, second = (as_operator.open(url_of(billing)) for _ in range(2))
+    attach(first, "a.txt", remove_files=old)
+    attach(second, "b.txt", remove_files=old)
+    assert attached() == ["a.txt", "b.txt"]
+
+
+def test_a_deleted_assistant_comes_back_with_its_files(as_operator, operator, billing):
+    attach(as_operator.open(url_of(billing)), "old.txt")
+    page = as_operator.open(url_of(billing))
+    operator.delete("/api/v1/assistants/billing/")
+    page = attach(page, "new.txt")
+    assert page.text("#forgotten").endswith("Choose them again: new.txt.")
+    attach(page, "new.txt")
+    assert attached() == ["old.txt", "new.txt"]
+
+
+def test_the_panel_warns_as_someone_types(as_operator, support, billing):
+    type(support).objects.update(variables={"company": "Larkspur"}, context_window=8000)
+    page = as_operator.open(url_of(billing))
+    typo = page.press("Preview changes", prompt="For {{compny}}.")
+    assert "Did you mean 'company'?" in typo.text("#preview")
+    assert "This cannot be saved" in page.press("Preview changes", prompt="word " * 5000).text()

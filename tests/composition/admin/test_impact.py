@@ -259,3 +259,28 @@ def test_deactivating_a_facet_says_what_its_kind_entails(
     support.facets.add(search)
     page = as_operator.open(url_of(search)).press("Preview changes", is_active=None)
     assert sentence in page.text("#preview")
+
+
+def test_trying_a_snippet_in_the_playground_makes_no_service_force_it(as_editor, support):
+    sale = Snippet.objects.create(identifier="sale", text="A third off.")
+    as_editor.open("/admin/playground/?snippets=sale").press("Send", message="Hi")
+    assert support.conversations.exists()
+    assert not as_editor.open(url_of(sale)).press("Save", hidden="on").text("#question")
+
+
+def test_a_configuration_says_what_it_would_lose(as_operator, support):
+    support.facets.add(Facet.objects.create(identifier="sum", kind="action", template="Sum up."))
+    page = as_operator.open(url_of(support)).press("Preview changes", snippet_tags="", facets=None)
+    assert "At once Loses tone" in page.text("#if-saved")
+    assert "Requests for the action sum fail" in page.text("#if-saved")
+
+
+def test_the_panel_warns_of_what_the_home_page_would_list(as_operator, support, search, tone):
+    support.facets.add(search)
+    page = as_operator.open(url_of(search))
+    page = page.press("Preview changes", additional_system_prompt="{{#if a}}")
+    assert "another tool's syntax" in page.text("#preview")
+    as_operator.open(url_of(support, "releases")).press("Publish release 1")
+    Configuration.objects.update(context_window=8000)
+    page = as_operator.open(url_of(tone)).press("Preview changes", text="word " * 5000)
+    assert "so no request fits" in page.text("#preview")

@@ -2,6 +2,7 @@
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from snippets.models import Snippet
 from tests.admin.pages import Visitor, url_of
@@ -64,3 +65,19 @@ def test_the_login_leads_back_to_the_page_of_the_form(support, referrer, target)
     url = url_of(support, "publish")
     response = Visitor().post(url, headers={"Referer": referrer})
     assert response.headers["Location"] == f"/admin/login/?next={target or url}"
+
+
+def test_an_upload_that_the_login_has_lost_is_named(as_operator, billing):
+    page = as_operator.open(url_of(billing))
+    Session.objects.all().delete()
+    page = page.press("Save", add_files=SimpleUploadedFile("prices.txt", b"Text"))
+    assert "prices.txt" in log_in(page, as_operator.user).text("#forgotten")
+
+
+def test_the_note_of_a_release_comes_back_after_the_login(as_operator, support):
+    page = as_operator.open(url_of(support, "releases"))
+    Session.objects.all().delete()
+    page = log_in(page.press("Publish release 1", note="Mine"), as_operator.user)
+    assert not support.releases.exists()
+    page.press("Publish release 1")
+    assert support.releases.get().note == "Mine"
