@@ -8,10 +8,12 @@ from typing import Any
 import orjson
 
 from engine import jsontext
+from engine.formats.reading import error_in
 from engine.problems import Problem
 
 Json = dict[str, Any]
 
+TOO_LONG = "context_length_exceeded"
 _HIDDEN = "[key]"
 _TELLING = 8  # This many characters of a key count as showing it.
 _MESSAGE_CHARACTERS = 500
@@ -21,7 +23,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _STATUSES = {
     "invalid_request_error": 400,
     "invalid_prompt": 400,
-    "context_length_exceeded": 400,
+    TOO_LONG: 400,
     "tool_use_failed": 400,
     "authentication_error": 401,
     "permission_error": 403,
@@ -65,13 +67,17 @@ def _cleaned(value: Any, secret: str) -> Any:
     return value
 
 
-def error_in(answer: Json) -> Any:
-    """The error that an answer or an event reports, if any."""
+def reported_error(answer: Json) -> Any:
+    """The error that an answer or an event reports, if any, with its type and its code."""
     if answer.get("type") == "response.failed" and isinstance(answer.get("response"), dict):
         return answer["response"].get("error") or answer
-    if error := answer.get("error"):
-        return error
-    return answer if "error" in (answer.get("object"), answer.get("type")) else None
+    return None if error_in(answer) is None else answer.get("error") or answer
+
+
+def plain_words(data: bytes) -> str:
+    """Some servers explain a refusal in plain text. A page of HTML explains nothing."""
+    text = _UNSTORABLE.sub("\ufffd", data[: 4 * _MESSAGE_CHARACTERS].decode(errors="replace"))
+    return "" if text.lstrip().startswith("<") else text.strip()
 
 
 def status_of(error: Any) -> int:
@@ -92,6 +98,8 @@ def message_of(error: Any, key: str) -> str:
         message = jsontext.as_text(message)
     if not isinstance(message, str) or not message.strip():
         return "it gave no reason."
+    if isinstance(error, dict) and error.get("code") == TOO_LONG:
+        message = f"{TOO_LONG}: {message}"
     starts = range(max(len(key) - _TELLING, 0) + 1) if key else ()
     pieces = {key[start : start + _TELLING] for start in starts}
 

@@ -110,7 +110,7 @@ class _EventReader:
             if event is None:
                 detail = "The vendor's stream broke off, or holds an event that is no JSON object."
                 return events, Failure("bad_answer", detail)
-            if error := answers.error_in(event):
+            if error := answers.reported_error(event):
                 message = answers.message_of(error, self._provider.key)
                 detail = f"The vendor's stream reports an error: {message}"
                 return events, Failure(cause_of(answers.status_of(error)), detail)
@@ -156,7 +156,9 @@ async def _whole(provider: Provider, response: aiohttp.ClientResponse) -> Json:
             raise _too_large(input_limits.MODEL_ANSWER_BYTES)
     # Gemini's compatible endpoint wraps an error in a list.
     answer = answers.parse(bytes(data.strip(b"[] \r\n") if status >= 400 else data), provider.key)
-    error = answer and answers.error_in(answer)
+    error = answer and answers.reported_error(answer)
+    if answer is None and cause_of(status) == "refused_request":
+        error = answers.plain_words(bytes(data))
     if status >= 400 or error:
         raise _refusal(provider, response, error or answer)
     if answer is None:

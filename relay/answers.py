@@ -10,13 +10,14 @@ from engine.formats.deltas import Arguments, CallStart, Delta, Words
 from engine.formats.registry import readable_reasoning
 from engine.parts import Reply, Usage
 from engine.problems import STATUSES, Problem
+from providers.answers import TOO_LONG
 from providers.failures import Failure
 
 Json = dict[str, Any]
 
 _FIELDS = {"text": "content", "reasoning": "reasoning_content", "refusal": "refusal"}
 _OURS = {
-    "context_overflow": (400, "context_length_exceeded"),
+    "context_overflow": (400, TOO_LONG),
     "unknown_configuration": (404, "model_not_found"),
     "method_not_allowed": (405, "method_not_allowed"),
     "internal": (500, "internal"),
@@ -30,7 +31,7 @@ _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit
 # How providers say that a request is too long. Frameworks trim their history on our code for it.
 _TOO_LONG = (
     *("context length", "context window", "context size", "context limit"),
-    *("prompt is too long", "input token count"),
+    *("prompt is too long", "input token count", TOO_LONG),
 )
 _OWN_FIELDS = ("release", "assistant", "action")
 _MOST_CHARACTERS = 2_000
@@ -138,7 +139,7 @@ def error_of(problem: Problem) -> Error:
         status, code = _PROVIDERS.get(problem.cause, (502, "provider_error"))
         retry_after = problem.retry_after or retry_after
         if status == 400 and any(words in problem.detail.lower() for words in _TOO_LONG):
-            code = "context_length_exceeded"
+            code = TOO_LONG
     else:
         status, code = _OURS.get(problem.code) or (STATUSES[problem.code], problem.code)
     status = 400 if status == 422 else status

@@ -79,6 +79,8 @@ def test_a_query_in_the_url_stays_behind_the_route(vendors, monkeypatch):
         (whole(429, {"error": {"message": "Slow."}}), "rate_limited", "429: Slow."),
         (whole(529, b"<html>"), "server_error", "529: it gave no reason."),
         (whole(400, [{"error": {"message": "No."}}]), "refused_request", "400: No."),
+        (whole(422, f"No field {KEY}\n".encode()), "refused_request", "422: No field [key]"),
+        (whole(413, b"<html>"), "refused_request", "413: it gave no reason."),
         (whole(401, {"error": f"Bad {KEY}"}), "refused_key", "Bad [key] Check FACETRY_PROVIDER_A"),
         (whole(403, {"message": f"No '{KEY[-12:]}' here"}), "refused_key", "No [key] here"),
         (whole(400, {"error": {"details": ["API_KEY_INVALID"]}}), "refused_key", "Check"),

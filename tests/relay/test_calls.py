@@ -264,6 +264,12 @@ def test_another_request_is_told_what_to_do(relay, method, path, content, header
     assert words in answer.json()["error"]["message"]
 
 
+def test_a_providers_code_for_a_long_request_is_passed_on_whatever_its_words(relay):
+    relayed()
+    refusal = whole(400, {"error": {"message": "Too much.", "code": "context_length_exceeded"}})
+    assert relay.chat([U1], refusal).error == (400, "context_length_exceeded")
+
+
 def test_the_rate_limit_holds(relay, settings, monkeypatch):
     monkeypatch.setattr("config.access.rates.monotonic_ns", lambda: 1)
     settings.RATE_LIMIT = 1
