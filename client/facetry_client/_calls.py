@@ -105,7 +105,7 @@ class Attempts:
         except ValueError as error:
             raise _unexpected(outcome) from error
         if isinstance(value, dict) and value.keys() >= {"code", "detail"}:
-            raise FacetryError(value)
+            raise FacetryError({"status": outcome.status_code} | value)
         raise _unexpected(outcome)
 
 

@@ -224,6 +224,14 @@ def test_a_copy_serves_only_its_own_key_and_arguments(keeping, proxy, demo, tmp_
     assert demo.key not in "".join(f"{p} {p.read_text()}" for p in tmp_path.rglob("*.json"))
 
 
+def test_a_gateways_refusal_is_no_outage(keeping, proxy):
+    keeping().prompt("bot")
+    proxy.faults.append((403, {}, {"code": "blocked", "detail": "Not from here."}))
+
+    with pytest.raises(FacetryError, match="blocked"):
+        keeping().prompt("bot")
+
+
 @pytest.mark.parametrize(("status", "code"), [(404, "not_found"), (401, "unauthenticated")])
 def test_an_outage_never_brings_back_what_was_refused(keeping, proxy, status, code):
     keeping().snippets.get("persona-nova")
