@@ -4609,8 +4609,10 @@ components:
       type: object
     ModelSettings:
       type: object
-      description: Replaced as a whole. A setting that is left out or null is not
-        set.
+      description: |-
+        Replaced as a whole. A setting that is left out or null is not set.
+
+        But `stop`, `seed`, `parallel_tool_calls` and `cache_retention` stay if none of them is named.
       properties:
         max_output_tokens:
           type:
@@ -4681,8 +4683,10 @@ components:
           description: How long the provider keeps the prefix. Long may cost more.
     ModelSettingsRequest:
       type: object
-      description: Replaced as a whole. A setting that is left out or null is not
-        set.
+      description: |-
+        Replaced as a whole. A setting that is left out or null is not set.
+
+        But `stop`, `seed`, `parallel_tool_calls` and `cache_retention` stay if none of them is named.
       properties:
         max_output_tokens:
           type:

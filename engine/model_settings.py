@@ -25,6 +25,8 @@ class Settings(TypedDict, total=False):
 
 
 NAMES = tuple(Settings.__annotations__)
+# Older files and programs do not know these, and so must not remove them.
+NEW_SETTINGS = ("stop", "seed", "parallel_tool_calls", "cache_retention")
 
 
 def budget(context_window: int, max_output_tokens: int) -> int:

@@ -10,11 +10,12 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import PROTECT
 
 from engine.model_settings import NAMES as SETTING_NAMES
+from engine.model_settings import NEW_SETTINGS
 from engine.problems import Problem, suggestion
 from foundation.models import Record
 from transfer import naming, records
 from transfer.records import Values
-from transfer.sections import CONFIGURATIONS, FACETS, NEW_SETTINGS, SWITCHES, Section, Shape
+from transfer.sections import CONFIGURATIONS, FACETS, SWITCHES, Section, Shape
 from transfer.source import Entry, Source, shown
 from transfer.values import EntryReader
 

@@ -5,11 +5,12 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from engine.model_settings import NEW_SETTINGS
 from foundation.models import Record
 from snippets import tags as tagging
 from transfer import dates
 from transfer.attachments import Attachment
-from transfer.sections import NEW_SETTINGS, Section, Shape
+from transfer.sections import Section, Shape
 
 Values = dict[str, Any]
 

@@ -13,8 +13,6 @@ from snippets.models import Snippet
 
 # Left out, these stay as they are, so that a deployment never revives what someone withdrew.
 SWITCHES = ("is_active", "hidden", "requires_approval")
-# The settings that came with version 2 of the file.
-NEW_SETTINGS = ("stop", "seed", "parallel_tool_calls", "cache_retention")
 
 
 class Shape(Enum):

@@ -190,3 +190,14 @@ def test_an_assistant_takes_own_uploads_and_keeps_the_files_it_has(operator, cli
 def test_a_file_id_must_be_one(operator, id):
     response = operator.post(ASSISTANTS, {"identifier": "a", "files": [id]})
     assert pointers(response) == {"/files/0": "Must be a valid UUID."}
+
+
+@pytest.mark.parametrize("url", [f"{URL}old/", "/api/v1/facets/old/"])
+def test_a_program_that_knows_no_new_setting_removes_none(operator, url):
+    def patched(**settings):
+        return operator.patch(url, {"settings": settings}).json()["settings"]
+
+    load("{facets: [{identifier: old}], configurations: [{identifier: old, model: m}]}")
+    patched(seed=7, top_p=0.5)
+    assert patched(temperature=1) == {"temperature": 1, "seed": 7}
+    assert patched(seed=None) == {}
