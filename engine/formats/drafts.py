@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from engine import jsontext
+from engine.blocks import join
 from engine.choices import Tool
 from engine.formats import base
 from engine.formats.base import FREE_CHOICES, Json, Options, Spoken, Wire, Written
@@ -13,7 +14,7 @@ from engine.formats.quirks import Quirks, negotiate, quirks_of
 from engine.formats.structure import Structure, Structured, tools_fault
 from engine.formats.tool_names import ToolNames
 from engine.model_settings import Settings
-from engine.parts import Notice, Part, UserText
+from engine.parts import REQUEST, Notice, Part, UserText
 
 
 class Draft(NamedTuple):
@@ -50,13 +51,15 @@ class Draft(NamedTuple):
 def draft(format: str, parts: Sequence[Part], options: Options) -> Draft:
     quirks = quirks_of(format, options.rules)
     if not options.adapts:
-        quirks = _as_released(quirks)
+        quirks = _as_released(format, quirks)
     system, spoken = base.split(parts)
     spoken, notices = carried(format, quirks, spoken, options)
     tools = _usable_tools(format, quirks, options, notices)
     if fault := tools_fault(format, options.rules, tools):
         base.refuse(format, fault)
-    settings, refused = negotiate(format, options.rules, options.settings, with_tools=bool(tools))
+    settings, refused = negotiate(
+        format, options.rules, options.settings, with_tools=bool(tools), quirks=quirks
+    )
     notices += refused
     renames = options.adapts and quirks.tool_dialect.renames_parameters
     names = ToolNames(tools, maps_parameters=renames)
@@ -66,11 +69,14 @@ def draft(format: str, parts: Sequence[Part], options: Options) -> Draft:
     if output.any_json and options.output_schema is None and _mentions_json(system, spoken):
         output = output._replace(instruction="")
     functions = [structure.tool(tool) for tool in tools if tool.native is None]
+    system = [*system, output.instruction] if output.instruction else system
+    if system and not quirks.has_system_role:
+        system, spoken = [], [UserText("directive", join(system), REQUEST), *spoken]
     return Draft(
         format=format,
         options=options,
         quirks=quirks,
-        system=[*system, output.instruction] if output.instruction else system,
+        system=system,
         spoken=spoken if format == "anthropic" else base.with_pauses_resumed(spoken),
         settings=settings,
         names=names,
@@ -82,14 +88,17 @@ def draft(format: str, parts: Sequence[Part], options: Options) -> Draft:
     )
 
 
-def _as_released(quirks: Quirks) -> Quirks:
-    """Without the ways of writing messages that would change a request stored before them."""
+def _as_released(format: str, quirks: Quirks) -> Quirks:
+    """Without the rules that would change a request stored before them."""
+    if format == "openai-compatible":
+        quirks = replace(quirks, sampling=Quirks.sampling, efforts=Quirks.efforts)
     needs = quirks.needs_reasoning_content
     return replace(
         quirks,
         needs_reasoning_content="with_calls" if needs == "always" else needs,
         text_with_calls=True,
         one_call_a_message=False,
+        has_system_role=True,
         has_tool_role=True,
     )
 

@@ -23,6 +23,7 @@ _O_SERIES = {**_REASONS, "efforts": _TO_HIGH, "verbosity": False, "controls_para
 # In each table, the first row whose pattern is found in the model's name applies.
 OPENAI: Table = (
     (r"\b(chat)?gpt-[34]|\bgpt-5-chat", {"efforts": "", "verbosity": False}),
+    (r"\bo1-(mini|preview)", {**_O_SERIES, "efforts": "", "has_system_role": False}),
     (r"(^|/|:)o[134](-|$)", _O_SERIES),
     (r"\bgpt-5-search-api", {**_REASONS, "efforts": ""}),
     (r"\bgpt-5-pro", {**_REASONS, "efforts": "high"}),
@@ -43,9 +44,11 @@ OPENAI_OUTPUT: Table = (
     (r"gpt-4o", {**_writes(16_384), "caches_long": False}),
     (r"\bgpt-5(\.\d)?-chat", _writes(16_384)),
     (r"\bgpt-4\.1", _writes(32_768)),
+    (r"\bo1-(mini|preview)", {**_writes(32_768), **_BEFORE_SCHEMAS, "json_mode": False}),
     (r"(^|/|:)o[134](-|$)", {**_writes(100_000), "caches_long": False}),
     (r"\bgpt-5(?!-pro)(-|$|\.[1-5]\b)", _writes(128_000)),
 )
+FINE_TUNED: Table = ((r"^ft:", {"strict_dialect": dialects.OPENAI_FINE_TUNED}),)
 OPENAI_STOPS: Table = (
     (r"(^|/)o(3(?!-mini)|4)(-|$)|\bgpt-(5(-(?!chat)|$|\.[1-4]\b)|6-luna|6\.3-astra)", {"stops": 0}),
 )
@@ -53,6 +56,7 @@ OPENAI_CHAT: Table = (
     (r"\bgpt-(5\.6|6)\b", {"caches_long": False}),  # Chat Completions takes no longer `ttl`.
 )
 
+CLAUDE_STRICT_LIMITS = (20, 24, 16)
 _CLAUDE = {**_writes(128_000), "thinking_on": "adaptive", "efforts": f"none {TO_MAX}"}
 _CAN_STOP = {**_CLAUDE, "thinking_off": "disabled", "efforts_that_think": "xhigh max"}
 _OLD_CLAUDE = {"efforts": "none", "output_dialect": None, "strict_dialect": None}
@@ -80,9 +84,13 @@ _OLD_GEMINI = {"json_with_tools": "never", "mixes_tools": False}
 _GEMINI_2_5 = {**_OLD_GEMINI, **_writes(65_536), "thinking_budget": True}
 _GEMINI_3 = {"needs_signature": True, "media_in_results": True}
 _NEW_GEMINI = {**_GEMINI_3, "sampling": "never", "efforts": _TO_HIGH}
+_OLD_GEMMA = {"has_system_role": False, "output_dialect": None, "json_mode": False}
 GEMINI: Table = (
     (r"gemini-(1|2\.0)", {**_OLD_GEMINI, **_writes(8192), "efforts": ""}),
-    (r"gemini-2\.5-flash-image|gemma-[123]", {**_OLD_GEMINI, "efforts": ""}),
+    (r"gemini-2\.5-flash-image", {**_OLD_GEMINI, "efforts": ""}),
+    (r"gemma-[123]", {**_OLD_GEMINI, **_OLD_GEMMA, "efforts": ""}),
+    (r"gemma-4", {**_OLD_GEMINI, "efforts": "minimal high"}),
+    (r"gemini-nano-banana", {"efforts": "minimal medium high"}),
     # Google routes `gemini-2.5-flash` to a newer model, which cannot stop thinking.
     (r"gemini-2\.5-(pro|flash$)", {**_GEMINI_2_5, "efforts": f"minimal {_TO_HIGH}"}),
     (r"gemini-2\.5", {**_GEMINI_2_5, "efforts": f"none minimal {_TO_HIGH}"}),
@@ -120,7 +128,7 @@ COMPATIBLE: Table = (
     ),
     (r"glm-5\.3|minimax-m", {**_THINKS_ALOUD, "tool_dialect": dialects.INLINED}),
     (r"glm-|mimo-", _THINKS_ALOUD),
-    (r"^gemini-[34]", {**_ON_GOOGLE, "needs_signature": True}),
+    (r"^gemini-([34]|.*-latest$)", {**_ON_GOOGLE, "needs_signature": True}),
     (r"^gemini-", _ON_GOOGLE),
     (r"gemini-[34]", {"needs_signature": True}),
     # These bind a signature to a prefix, which a chat from elsewhere does not record.
@@ -136,7 +144,11 @@ COMPATIBLE: Table = (
     ),
     (r"hermes", {"needs_description": True}),
     (r"llama-?v?3[._p-][123](?!\d)", {"one_call_a_message": True}),
-    (r"gemma-?[23]", {"has_tool_role": False}),
+    (
+        r"gemma-?(1\.1|2b?|7b)\b|codegemma|^gemma(:|$)",
+        {"has_system_role": False, "has_tool_role": False},
+    ),
+    (r"gemma-?3|medgemma", {"has_tool_role": False}),
 )
 MISTRAL_MODELS: Table = (
     (r"^mistral-large-(4|latest)", {"efforts": _TO_HIGH}),
@@ -152,6 +164,38 @@ MISTRAL_MODELS: Table = (
     ),
     (r"^(mistral-(small|medium|large)|magistral-\w+|devstral-\w+)-2[45]\d\d$", {"efforts": ""}),
 )
-ROUTED: Table = ((r"claude", {"tool_dialect": dialects.ANTHROPIC}),)
+# The makers' own APIs, under names without a router's prefix or Ollama's tag.
+_KIMI = {"tool_dialect": dialects.MOONSHOT, "sampling": "never"}
+OWN_API: Table = (
+    (r"^grok-4\.20.*non-reasoning", {"efforts": ""}),
+    (r"^grok-(4\.20|code|build-\d)", {"efforts": "", "stops": 0}),
+    (r"^grok-3-mini", {"efforts": "none low high", "stops": 0}),
+    (r"^grok-(4\.[56]\b|build-latest)", {"efforts": _TO_HIGH, "stops": 0}),
+    (r"^grok-4\.7\b", {"efforts": TO_XHIGH, "stops": 0}),
+    (r"^grok-(3$|4-|4\.3\b|latest)", {"efforts": f"none {_TO_HIGH}", "stops": 0}),
+    (r"^kimi-k3[^:]*$", {**_KIMI, "efforts": "low high max"}),
+    (r"^kimi-k2\.[5-7][^:]*$", {**_KIMI, "efforts": f"minimal {TO_MAX}"}),
+    (r"^(kimi|moonshot)-[^:]*$", {"tool_dialect": dialects.MOONSHOT}),
+    (r"^glm-5\.3[^:]*$", {"efforts": "low high max"}),
+    (r"^(muse-(spark|wonder|ember)|minimax-m3\.1-flash)[^:]*$", {"efforts": f"minimal {TO_MAX}"}),
+)
+# A router passes schemas, images and most settings on to the model's maker as they are.
+_ROUTED_CLAUDE = {
+    "tool_dialect": dialects.ANTHROPIC,
+    "output_dialect": dialects.ANTHROPIC_STRICT,
+    "strict_limits": CLAUDE_STRICT_LIMITS,
+}
+ROUTED: Table = (
+    (r"claude-(opus-4-[78]|[a-z]+-5)\b", {**_ROUTED_CLAUDE, "sampling": "never"}),
+    (r"claude", _ROUTED_CLAUDE),
+    (
+        r"\bgpt-[3-6]|(^|/)o[134](-|$)",
+        {"tool_dialect": dialects.OPENAI, "output_dialect": dialects.OPENAI},
+    ),
+    (r"gemini-", {"tool_dialect": dialects.GEMINI, "output_dialect": dialects.GEMINI_OUTPUT}),
+    (r"\bgrok-[34lcb]", {"carries": "image image_url"}),
+    (r"/.*tral", {"seed_key": "seed"}),  # Only Mistral's own API calls it `random_seed`.
+)
+TEXT_ONLY: Table = ((r"\bgpt-(3\.?5|oss)|\bo[13]-mini|^deepseek-v4-pro", {"carries": ""}),)
 # Only Ollama's names have a tag after a colon, apart from Bedrock's versions and routers' variants.
 OLLAMA: Table = ((r"^[^/:]+(?<!-v\d):[^/:]+$", {"carries": "image", "seed_key": "seed"}),)

@@ -55,6 +55,7 @@ class Quirks:
     needs_signature: bool = False
     text_with_calls: bool = True
     one_call_a_message: bool = False
+    has_system_role: bool = True
     has_tool_role: bool = True
     # Media.
     carries: str = "image gif image_url pdf"
@@ -69,18 +70,26 @@ _ON_OPENAI = Quirks(
     output_dialect=dialects.OPENAI,
     strict_dialect=dialects.OPENAI_STRICT,
 )
+_OPENAI_TABLES = (models.OPENAI, models.OPENAI_OUTPUT, models.FINE_TUNED, models.TEXT_ONLY)
 _FORMATS: dict[str, tuple[Quirks, tuple[models.Table, ...]]] = {
     "openai-chat": (
         replace(_ON_OPENAI, stops=4, tools=128, carries="image gif image_url pdf file_id"),
-        (models.OPENAI, models.OPENAI_OUTPUT, models.OPENAI_STOPS, models.OPENAI_CHAT),
+        (*_OPENAI_TABLES, models.OPENAI_STOPS, models.OPENAI_CHAT),
     ),
     "openai-compatible": (
-        Quirks(carries="image gif image_url"),
-        (models.COMPATIBLE, models.MISTRAL_MODELS, models.ROUTED, models.UNFORCED, models.OLLAMA),
+        Quirks(
+            tool_dialect=dialects.COMPATIBLE,
+            output_dialect=dialects.COMPATIBLE,
+            carries="image gif image_url",
+        ),
+        (
+            *(models.COMPATIBLE, models.MISTRAL_MODELS, models.OWN_API, models.ROUTED),
+            *(models.UNFORCED, models.TEXT_ONLY, models.OLLAMA),
+        ),
     ),
     "openai-responses": (
         replace(_ON_OPENAI, stops=0, seeds=range(0), carries=f"{Quirks.carries} pdf_url file_id"),
-        (models.OPENAI, models.OPENAI_OUTPUT),
+        _OPENAI_TABLES,
     ),
     "anthropic": (
         Quirks(
@@ -92,7 +101,7 @@ _FORMATS: dict[str, tuple[Quirks, tuple[models.Table, ...]]] = {
             tool_dialect=dialects.ANTHROPIC,
             output_dialect=dialects.ANTHROPIC_STRICT,
             strict_dialect=dialects.ANTHROPIC_STRICT,
-            strict_limits=(20, 24, 16),
+            strict_limits=models.CLAUDE_STRICT_LIMITS,
             json_mode=False,
             carries=f"{Quirks.carries} pdf_url",
         ),
@@ -132,13 +141,18 @@ def quirks_of(format: str, model: str) -> Quirks:
 
 
 def negotiate(
-    format: str, model: str, asked: Settings, *, with_tools: bool = False
+    format: str,
+    model: str,
+    asked: Settings,
+    *,
+    with_tools: bool = False,
+    quirks: Quirks | None = None,
 ) -> tuple[Settings, list[Notice]]:
     """The settings that can be sent, and a warning for each that cannot.
 
     `model` is the one whose rules apply. A setting that asks for what happens anyway just goes.
     """
-    quirks = quirks_of(format, model)
+    quirks = quirks or quirks_of(format, model)
     settings: dict[str, Any] = dict(asked)
     notices = []
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from engine import jsontext
@@ -13,7 +14,7 @@ from engine.formats.quirks import Quirks, quirks_of
 from engine.parts import Notice
 from engine.problems import Problem
 from engine.schemas.adapting import CACHED_BYTES, Adapted, adapted
-from engine.schemas.dialects import OPENAI_STRICT, PLAIN, Dialect
+from engine.schemas.dialects import PLAIN, Dialect
 from engine.schemas.merging import Inexpressible
 from engine.schemas.references import all_schemas, subschemas
 from engine.sentinels import escape
@@ -108,8 +109,8 @@ class Structure:
 
     def _enforced(self, schema: Json, dialect: Dialect, *, is_tool: bool) -> Adapted:
         found = adapted(schema, dialect, is_tool=is_tool)
-        if dialect is OPENAI_STRICT:
-            _check_openai_size(found.schema)
+        if dialect.requires_all:
+            _check_openai_limits(found.schema)
             return found
         used = (int(is_tool), *_complexity(found.schema))
         kinds = ("strict tools", "optional properties", "properties with a union")
@@ -170,7 +171,7 @@ def _complexity(schema: Json) -> tuple[int, int]:
     return optional, unions
 
 
-def _check_openai_size(schema: Json) -> None:
+def _check_openai_limits(schema: Json) -> None:
     def levels(node: Json) -> int:
         return ("properties" in node) + max(map(levels, subschemas(node)), default=0)
 
@@ -179,6 +180,17 @@ def _check_openai_size(schema: Json) -> None:
         raise Inexpressible("over 5,000 properties")
     if sum(len(node.get("enum", ())) for node in nodes) > 1000:
         raise Inexpressible("over 1,000 enum values")
+    texts = [
+        [text for text in (*node.get("enum", ()), node.get("const")) if isinstance(text, str)]
+        for node in nodes
+    ]
+    if any(len(values) > 250 and sum(map(len, values)) > 15_000 for values in texts):
+        raise Inexpressible("over 15,000 characters in one long enum")
+    literals = "".join(chain(*texts, *(node.get("properties", ()) for node in nodes)))
+    if len(literals) > 120_000:
+        raise Inexpressible("over 120,000 characters of names and enum values")
+    if '"' in literals or "\n" in literals:
+        raise Inexpressible("a quotation mark or a line break in a name or an enum value")
     if max(map(levels, (schema, *schema.get("$defs", {}).values()))) > 10:
         raise Inexpressible("over 10 levels of objects")
 

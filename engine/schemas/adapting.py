@@ -23,6 +23,9 @@ _ABOUT_NAMES = (
     *("dependencies", "dependentRequired", "dependentSchemas", "if", "then", "else"),
     *("patternProperties", "propertyNames"),
 )
+# Here a boolean is the usual spelling. Elsewhere OpenAI, llama.cpp and Ollama refuse `true`.
+_SWITCHES = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems", "additionalItems")
+_NOTHING: Json = {"not": {}}  # how zod writes the absence of an optional value
 CACHED_BYTES = 16_000
 
 
@@ -82,6 +85,8 @@ class _Adapter(Merger):
             ordered = {name: self.definitions[name] for name in given if name in self.definitions}
             schema["$defs"] = ordered | self.definitions
             schema = {key: schema[key] for key in root if key in schema} | schema
+        if "/draft-0" in schema.get("$schema", "") and schema != self.root:
+            del schema["$schema"]  # It may hold newer spellings now.
         return Adapted(schema, tuple(sorted(self.loosened)), tuple(sorted(self.narrowed)), renamed)
 
     def with_names(self, root: Json, renamed: Mapping[str, str]) -> Json:
@@ -103,10 +108,10 @@ class _Adapter(Merger):
 
     def schema(self, given: Any, depth: int, level: int) -> Any:
         """`level` is how often the path to here has passed through a recursive schema."""
-        if isinstance(given, bool) and not self.dialect.is_closed:
-            return given
-        if given is False:
+        if self.dialect.is_closed and (given is False or given == _NOTHING):
             raise _Empty("a schema that no value fits")
+        if given is False:
+            return given
         node = self.simplified(self.read(given, depth), depth)
         if self.redefines:
             node = {key: value for key, value in node.items() if key not in DEFINITIONS}
@@ -118,9 +123,12 @@ class _Adapter(Merger):
         if self.looping:
             node = self.with_way_out(node)
         if self.dialect.needs_members:
-            for type, key in (("object", "properties"), ("array", "items")):
-                if type in types_of(node):
-                    node.setdefault(key, {})
+            _add_members(node)
+        if self.dialect.has_bare_unions and "anyOf" in node:
+            shared = {key: node.pop(key) for key in [*node] if key in CONSTRAINTS - {"anyOf"}}
+            node["anyOf"] = [self.merged(self.read(b, depth), shared) for b in node["anyOf"]]
+        if self.dialect.declares_required:
+            _declare_required(node)
         return self.with_subschemas(self.said(node), depth, level)
 
     def with_way_out(self, node: Json) -> Json:
@@ -182,7 +190,7 @@ class _Adapter(Merger):
                 node[key] = [*branches.values()]
             elif key in APPLICATORS and isinstance(value, list):
                 node[key] = [self.schema(item, depth + 1, level) for item in value]
-            elif key in APPLICATORS and not (key == "additionalProperties" and value is False):
+            elif key in APPLICATORS and not (key in _SWITCHES and isinstance(value, bool)):
                 node[key] = self.schema(value, depth + 1, level)
         return node
 
@@ -195,8 +203,15 @@ class _Adapter(Merger):
                 written[name] = self.schema(schema, depth + 1, level)
             except _Empty:
                 if name in required:
-                    raise
+                    written[name] = self.empty_list(schema, depth + 1)
         return written
+
+    def empty_list(self, given: Any, depth: int) -> Json:
+        """Where recursion has to end, a required list can still be empty."""
+        node = self.resolved(given, depth)
+        if "array" not in types_of(node) or node.get("minItems"):
+            raise _Empty("a schema that must hold itself")
+        return self.said({"type": "array", "items": {"type": "null"}, "maxItems": 0})
 
     def defined(self, reference: str, depth: int, level: int) -> str:
         """Writes the target under `$defs`. A recursive one gets a copy for each level allowed."""
@@ -226,3 +241,18 @@ class _Adapter(Merger):
         if limit is not None and self.definitions[found] is None:
             raise Inexpressible("this recursion")
         return f"#/$defs/{found}"
+
+
+def _add_members(node: Json) -> None:
+    if node.get("items") is False:
+        places = len(node.get("prefixItems", ()))
+        node |= {"items": {}, "maxItems": min(node.get("maxItems", places), places)}
+    for type, key in (("object", "properties"), ("array", "items")):
+        if type in types_of(node):
+            node.setdefault(key, {})
+
+
+def _declare_required(node: Json) -> None:
+    properties, others = node.get("properties", {}), node.get("additionalProperties")
+    if missing := [name for name in node.get("required", ()) if name not in properties]:
+        node["properties"] = properties | dict.fromkeys(missing, others or {})

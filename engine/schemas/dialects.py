@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.schemas.keywords import CONSTRAINTS, Rule
+from engine.schemas.patterns import is_portable
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,8 @@ class Dialect:
     has_required_loops: bool = True  # recursion through nothing but required properties
     needs_object_root: bool = False  # as the arguments of every tool do
     needs_members: bool = False  # an object needs `properties`, and an array `items`
+    declares_required: bool = False  # every name in `required` must be in `properties`
+    has_bare_unions: bool = False  # what holds for all branches must be in each
     renames_parameters: bool = False  # it refuses some names at the top of a tool's schema
     inlines: bool = False  # the model never sees `$defs`
     # A reference that has to be moved to `$defs`: by default one into a tuple, which is respelled.
@@ -35,7 +38,8 @@ class Dialect:
         return keyword not in self.values or self.values[keyword](value)
 
 
-_LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[1-9pP]")
+# These providers compile every pattern, even in a schema that they do not enforce.
+_PATTERNS: dict[str, Rule] = {"pattern": is_portable}
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _STRUCTURE = frozenset(
     {
@@ -51,8 +55,10 @@ _SCALARS: dict[str, Rule] = {
 }
 
 PLAIN = Dialect()
-INLINED = Dialect(inlines=True)
-OPENAI = Dialect(needs_object_root=True, needs_members=True)
+COMPATIBLE = Dialect(values=_PATTERNS)
+INLINED = replace(COMPATIBLE, inlines=True)
+MOONSHOT = replace(INLINED, has_bare_unions=True)
+OPENAI = Dialect(needs_object_root=True, needs_members=True, values=_PATTERNS)
 OPENAI_STRICT = Dialect(
     is_closed=True,
     requires_all=True,
@@ -62,12 +68,9 @@ OPENAI_STRICT = Dialect(
     | _BOUNDS
     | _EXCLUSIVE
     | {"multipleOf", "minLength", "maxLength", "pattern", "$schema"},
-    values={
-        **_SCALARS,
-        "format": _FORMATS.__contains__,
-        "pattern": lambda pattern: not _LOOKS_AROUND.search(pattern),
-    },
+    values={**_SCALARS, **_PATTERNS, "format": _FORMATS.__contains__},
 )
+OPENAI_FINE_TUNED = replace(OPENAI_STRICT, keywords=_STRUCTURE - {"format", "minItems"})
 ANTHROPIC = Dialect(renames_parameters=True)
 ANTHROPIC_STRICT = Dialect(
     renames_parameters=True,
@@ -81,8 +84,10 @@ GEMINI = Dialect(
     unsafe_pointer=re.compile(r"^(?!#$|#/\$defs/[^/]+$)"),
     has_const=False,
     has_required_loops=False,
+    declares_required=True,
     beside_reference=frozenset({"description", "default"}),
     refused=_EXCLUSIVE | {"$schema", "discriminator"},
+    values=_PATTERNS,
 )
 GEMINI_OUTPUT = replace(
     GEMINI,

@@ -87,6 +87,10 @@ class Merger:
         self.spend(len(first.get("properties", ())) // 50, 0)
         node, clashes = both(first, second)
         self.loosened.update(clashes)
+        for member in (first, second):
+            has_gained = len(node.get("properties", ())) > len(member.get("properties", ()))
+            if has_gained and member.get("additionalProperties") is False:
+                self.loosened.add("additionalProperties")
         return described(node, {key: second[key] for key in clashes})
 
     def read(self, given: Any, depth: int) -> Json:

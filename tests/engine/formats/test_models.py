@@ -4,7 +4,10 @@ from typing import get_args
 
 import pytest
 
+from engine.formats.base import Options
 from engine.formats.quirks import quirks_of
+from engine.formats.registry import FORMATS
+from engine.parts import UserText
 from tests.chats import compose, refused
 from tests.vendors.chats import TOOLS, accepted, answer, configure, finish_calls, image, start, text
 from tests.vendors.replies import Call
@@ -41,6 +44,60 @@ def test_anthropics_models_agree_with_pydantic_ais_profiles():
         assert (quirks.forces_tools != "never") == profile["supports_forced_tool_choice"], model
         assert bool(quirks.output_dialect) == profile["supports_json_schema_output"], model
         assert profile["anthropic_max_output_tokens"] in (None, quirks.output_range[1]), model
+
+
+def test_groks_and_googles_models_agree_with_pydantic_ais_profiles():
+    from pydantic_ai.profiles import google, grok
+
+    listed = grok._GROK_43_REASONING_MODELS | grok._GROK_45_REASONING_MODELS
+    for model in (*listed, "grok-3-mini", "grok-code-fast-1", "grok-4.20-non-reasoning"):
+        quirks, profile = quirks_of("openai-compatible", model), grok.grok_model_profile(model)
+        assert set(quirks.efforts.split()) - {"xhigh"} == profile["grok_reasoning_efforts"], model
+        assert bool(quirks.stops) == profile["grok_supports_stop_sequences"], model
+        assert "gif" not in quirks.carries, model
+    for model, levels in google._MODEL_THINKING_LEVELS:
+        assert set(quirks_of("gemini", model).efforts.upper().split()) == levels, model
+
+
+@pytest.mark.parametrize(
+    ("format", "model"),
+    [
+        ("openai-compatible", "google/gemma-2-9b-it"),
+        ("openai-chat", "o1-mini"),
+        ("gemini", "gemma-3-27b-it"),
+    ],
+)
+def test_a_model_without_a_system_role_gets_that_text_first_from_the_user(service, format, model):
+    body = accepted(start(service, format, model=model).ask("U1"))
+
+    expected = {
+        "openai-compatible": [{"role": "user", "content": "Be kind.\n\nU1"}],
+        "openai-chat": [{"role": "user", "content": words} for words in ("Be kind.", "U1")],
+        "gemini": [{"role": "user", "parts": [{"text": "Be kind."}, {"text": "U1"}]}],
+    }
+    assert (body.get("messages") or body["contents"]) == expected[format]
+    assert "systemInstruction" not in body
+
+
+def test_an_earlier_image_is_a_note_for_a_model_that_reads_only_text(service):
+    chat = start(service, "openai-compatible")
+    chat.ask([image()]).reply("R1")
+
+    turn = chat.ask("U2", model="deepseek-v4-pro")
+
+    assert turn.messages[1]["content"] == "(Left out here: an image.)"
+    assert turn.warnings == ["content_omitted"]
+
+
+@pytest.mark.parametrize("adapts", [True, False])
+def test_a_refused_setting_is_left_out_unless_an_older_turn_is_rebuilt(adapts):
+    refusable = {"temperature": 0.5, "reasoning_effort": "medium"}
+    settings = {"max_output_tokens": 9, **refusable}
+    options = Options("kimi-k3", settings, (), None, None, {}, "", adapts=adapts)
+
+    body = FORMATS["openai-compatible"].write([UserText("input", "U1", "request")], options).body
+
+    assert body.keys() & refusable.keys() == (set() if adapts else refusable.keys())
 
 
 def two_calls(service, model, **fields):

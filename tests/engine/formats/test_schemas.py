@@ -217,6 +217,15 @@ def test_a_union_at_a_tools_root_becomes_one_object_that_describes_it():
         ("anthropic", {"$id": "#/properties/to", "type": "null"}, {"type": "null"}),
         ("anthropic", {"$id": "#to"}, {"$anchor": "to"}),
         ("anthropic", {"maxLength": -1}, {"description": '{"maxLength":-1}'}),
+        ("openai-chat", {"type": "array", "items": True}, {"type": "array", "items": {}}),
+        (
+            "openai-chat",
+            {"prefixItems": [{"type": "null"}], "items": False},
+            {"prefixItems": [{"type": "null"}], "items": {}, "maxItems": 1},
+        ),
+        ("openai-compatible", True, {}),
+        ("openai-compatible", {"additionalProperties": True}, {"additionalProperties": True}),
+        ("gemini", {"required": ["a"]}, {"required": ["a"], "properties": {"a": {}}}),
         ("gemini", {"const": "a"}, {"type": "string", "enum": ["a"]}),
         ("gemini", {"$ref": "#/properties/from"}, {"$ref": "#/$defs/from"}),
     ],
@@ -227,6 +236,91 @@ def test_what_a_provider_would_refuse_in_a_property_is_mended(format, given, sen
     body, _ = written(format, tools=[Tool("find", "", schema)])
 
     assert schemas.sent(format, body)[0][0]["properties"]["to"] == sent
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_pattern_that_providers_cannot_compile_is_described(format):
+    def pattern_as_sent(pattern):
+        schema = {"type": "object", "properties": {"a": {"pattern": pattern}}}
+        body, codes = written(format, tools=[Tool("find", "", schema)])
+        return schemas.sent(format, body)[0][0]["properties"]["a"], codes
+
+    for pattern in (r"^\d-\d{2}(?:[\w.-]|\x41)+$", r"\\p{2}\(?=[(?!]"):
+        assert pattern_as_sent(pattern) == ({"pattern": pattern}, set())
+    for pattern in (
+        r"^\p{L}+$",
+        r"[^\P{N}]",
+        r"^(?!\.)",
+        "(?<a>b)",
+        r"[\w-.]",
+        "[^]",
+        "*.md",
+        "(a",
+    ):
+        described = {"description": json.dumps({"pattern": pattern}, separators=(",", ":"))}
+        is_taken = format == "anthropic"
+        expected = ({"pattern": pattern}, set()) if is_taken else (described, {"schema_adapted"})
+        assert pattern_as_sent(pattern) == expected
+
+
+def test_a_respelled_schema_no_longer_names_its_old_draft():
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type": "null"}]}
+
+    assert adapted(schema, PLAIN, is_tool=False).schema == {"prefixItems": [{"type": "null"}]}
+
+
+def test_a_closed_object_that_gains_properties_in_a_merge_is_reported():
+    schema = {"allOf": [{"additionalProperties": False}, SCHEMA]}
+
+    assert adapted(schema, PLAIN, is_tool=True).loosened == ("additionalProperties",)
+
+
+def holding(schema):
+    return {"type": "object", "properties": {"a": schema}, "required": ["a"]}
+
+
+@pytest.mark.parametrize("values", [['5"'], ["a\nb"], [f"{n:060}" for n in range(251)]])
+def test_enum_values_that_strict_mode_refuses_go_out_without_it(values):
+    schema = holding({"type": "string", "enum": values})
+
+    assert schemas.sent("openai-chat", written("openai-chat", schema=schema)[0]) == [
+        (schema, False, False)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("format", "model"),
+    [("openai-chat", "ft:gpt-4.1:shop::a1"), ("openai-compatible", "anthropic/claude-sonnet-5.5")],
+)
+def test_a_fine_tuned_or_routed_model_gets_its_own_dialect(format, model):
+    body, codes = written(format, model=model, schema=holding({"type": "integer", "minimum": 1}))
+
+    sent = schemas.sent(format, body)[0][0]["properties"]["a"]
+    assert sent == {"type": "integer", "description": '{"minimum":1}'}
+    assert codes == {"schema_adapted"}
+
+
+def test_kimi_gets_a_type_inside_each_branch_of_a_union():
+    schema = holding({"type": "string", "anyOf": [{"minLength": 2}, {"enum": ["a"]}]})
+
+    body, _ = written("openai-compatible", model="kimi-k3", tools=[Tool("find", "", schema)])
+
+    branches = [{"minLength": 2, "type": "string"}, {"enum": ["a"], "type": "string"}]
+    assert schemas.sent("openai-compatible", body)[0][0] == holding({"anyOf": branches})
+
+
+@pytest.mark.parametrize(
+    ("given", "value"),
+    [
+        ({"type": "array", "items": {"$ref": "#"}}, [{"a": [{"a": []}]}]),
+        ({"anyOf": [{"not": {}}, {"type": "string"}]}, "b"),
+    ],
+)
+def test_claude_enforces_zods_trees_and_optional_values(given, value):
+    [(sent, _, _)] = schemas.sent("anthropic", written("anthropic", schema=holding(given))[0])
+
+    judged_by_the_sdk("anthropic", sent)
+    assert [Draft202012Validator(sent).is_valid({"a": a}) for a in (value, 1)] == [True, False]
 
 
 def test_no_value_of_any_keyword_makes_a_schema_invalid():
