@@ -10,6 +10,8 @@ from django.core.validators import RegexValidator
 from engine import limits
 from engine.formats.names import FORMAT_NAMES
 from engine.problems import pointer_to, suggestion
+from engine.schemas.patterns import is_well_formed
+from engine.schemas.references import APPLICATORS, NAMED, References
 
 _PROVIDER = r"\A[A-Za-z0-9_-]{1,100}\Z"
 
@@ -93,36 +95,51 @@ def _check_keys(place: str, value: Any, kinds: dict[str, type]) -> None:
 
 
 def _schema_fault(schema: dict[str, Any]) -> str | None:
-    # Imported here because they add a tenth to the time that every command takes to start.
-    from jsonschema import Draft202012Validator, SchemaError, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import specification_with
+    # Imported here because it adds a tenth to the time that every command takes to start.
+    from jsonschema import FormatChecker
+    from jsonschema.validators import validator_for
 
-    is_named = isinstance(schema.get("$schema"), str)
+    formats = FormatChecker(())
+    formats.checks("regex")(lambda text: not isinstance(text, str) or is_well_formed(text))
+    nodes = list(_subschemas(schema, ""))
+    evident = {"$schema": _evident_draft([node for _, node in nodes])}
     try:
-        dialect = validators.validator_for(schema if is_named else {}, Draft202012Validator)
-        dialect.check_schema(schema)
-    except SchemaError as error:
+        named = schema if isinstance(schema.get("$schema"), str) else evident
+        draft = validator_for(named, validator_for(evident))
+        error = next(draft(draft.META_SCHEMA, format_checker=formats).iter_errors(schema), None)
+    except (ValueError, OverflowError, RecursionError):
+        return "Its `$schema` cannot be read, or it is nested too deeply."
+    if error:
         # Where a keyword may take several forms, the fault of the closest one says more.
         cause = max(error.context or (), key=lambda fault: len(fault.path), default=error)
         return f"At {pointer_to(*cause.absolute_path) or '/'}: {cause.message[:300]}."
-    except (ValueError, OverflowError, RecursionError):
-        return "Its `$schema`, or a `pattern` in it, cannot be read."
-    resource = specification_with(dialect.META_SCHEMA["$schema"]).create_resource(schema)
-    resolver = Registry().resolver_with_root(resource)
-    for place, reference in _references(schema, ""):
-        try:
-            resolver.lookup(reference)
-        except (Unresolvable, TypeError, ValueError, AttributeError):
-            return f"At {place}: '{reference[:100]}' leads to nothing in this schema."
+    references = References(schema)
+    for place, node in nodes:
+        if isinstance(reference := node.get("$ref"), str) and references.target(reference) is None:
+            return f"At {place}/$ref: '{reference[:100]}' leads to nothing in this schema."
     return None
 
 
-def _references(value: Any, place: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if key == "$ref" and isinstance(item, str):
-                yield place + pointer_to(key), item
-            else:
-                yield from _references(item, place + pointer_to(key))
+def _evident_draft(nodes: list[dict[str, Any]]) -> str:
+    """Tools seldom name their draft, but two spellings give an older one away."""
+    bounds = (node.get(key) for node in nodes for key in ("exclusiveMinimum", "exclusiveMaximum"))
+    if any(isinstance(bound, bool) for bound in bounds):
+        return "http://json-schema.org/draft-04/schema#"
+    if any(isinstance(node.get("items"), list) for node in nodes):
+        return "http://json-schema.org/draft-07/schema#"
+    return "https://json-schema.org/draft/2020-12/schema"
+
+
+def _subschemas(value: Any, place: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each schema with its pointer. What `default`, `enum` and the like hold is only data."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _subschemas(item, place + pointer_to(index))
+    elif isinstance(value, dict):
+        yield place, value
+        for key, inner in value.items():
+            if key in APPLICATORS:
+                yield from _subschemas(inner, place + pointer_to(key))
+            elif key in NAMED and isinstance(inner, dict):
+                for name, item in inner.items():
+                    yield from _subschemas(item, place + pointer_to(key, name))

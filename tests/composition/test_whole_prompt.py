@@ -131,7 +131,7 @@ def test_the_output_schema_is_only_a_default(service, operator):
     ("field", "value", "place"),
     [
         ("output_schema", {"properties": {"a": {"type": "text"}}}, "a/type: 'text' is not one of"),
-        ("output_schema", {"pattern": "a{99999999999999999999}"}, "`pattern`"),
+        ("output_schema", {"pattern": "(a"}, "At /pattern"),
         ("output_schema", {"$schema": "http://[x"}, "`$schema`"),
         ("output_schema", {"$schema": DRAFT_4, "$id": 5, "$ref": "#/gone"}, "At /$ref"),
         ("output_schema", {"properties": {"a": {"$ref": "#/$defs/gone"}}}, "#/$defs/gone"),
@@ -148,6 +148,23 @@ def test_a_fault_names_its_place(operator, field, value, place):
     with refused("invalid", f"/{field}") as problem:
         configure(operator, **{field: value})
     assert place in problem["errors"][0]["detail"]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"type": "string", "pattern": r"^(?<word>\p{L}+)$"},
+        {"default": {"$ref": "a.json"}, "enum": [{"$ref": "a.json"}]},
+        {"type": "array", "items": [{"type": "number"}, {"type": "string"}]},
+        {"type": "number", "minimum": 0, "exclusiveMinimum": True},
+    ],
+)
+def test_a_schema_as_other_programs_write_it_is_saved(operator, given):
+    schema = {"type": "object", "properties": {"a": given}}
+
+    saved = configure(operator, output_schema=schema, tools=[{"name": "t", "parameters": schema}])
+
+    assert saved["output_schema"] == saved["tools"][0]["parameters"] == schema
 
 
 def test_with_offered_tags_a_forced_snippet_comes_from_the_release(service, editor, operator):
