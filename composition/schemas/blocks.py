@@ -15,8 +15,8 @@ from engine.problems import Problem
 Block = dict[str, Any]
 
 TEXTS = ("text", "input_text", "output_text")
-_IMAGES = ("image_url", "input_image", "image")
-_FILES = ("file", "input_file", "document", "document_url")
+_IMAGES = ("image_url", "input_image", "image", "image-data", "image-url")
+_FILES = ("file", "input_file", "document", "document_url", "file-data", "file-url", "text-plain")
 _SOUNDS = ("input_audio", "audio", "audio_url")
 _VIDEOS = ("video_url", "input_video")
 _IMAGE_TYPES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp"}
@@ -49,7 +49,10 @@ def ignored(keys: Sequence[str], place: str) -> Notice:
 
 
 def read(blocks: Sequence[Any], pointer: str, *, as_data: bool = False) -> Read:
-    """With `as_data`, whatever is no block is a tool's own data, and becomes text."""
+    """With `as_data`, whatever is no block is a tool's own data, and becomes text.
+
+    Otherwise the results of calls are passed over, because they are no part of an input.
+    """
     if len(blocks) > limits.CONTENT_PARTS:
         raise Problem.at(pointer, f"Content may have at most {limits.CONTENT_PARTS:,} parts.")
     pieces: list[str | File] = []
@@ -60,6 +63,8 @@ def read(blocks: Sequence[Any], pointer: str, *, as_data: bool = False) -> Read:
             pieces.append(block)
         elif as_data and not is_block(block):
             pieces.append(jsontext.as_text(block))
+        elif is_result(block):
+            continue
         elif kind_of(block, f"{pointer}/{index}") in TEXTS:
             pieces.append(text_of(block, f"{pointer}/{index}"))
             if len(block) > 2 and (keys := unread(block, _TEXT_KEYS)):
@@ -90,6 +95,11 @@ def text_of(block: Block, pointer: str) -> str:
     return block["text"] or ""
 
 
+def is_result(value: Any) -> bool:
+    """Anthropic and Vercel's SDK write the result of a call as a part of a message."""
+    return isinstance(value, dict) and value.get("type") in ("tool_result", "tool-result")
+
+
 def is_block(value: Any) -> bool:
     """A tool's own data may have a `type` too, so a block must have all of its shape."""
     if not isinstance(value, dict):
@@ -100,7 +110,7 @@ def is_block(value: Any) -> bool:
         is_binary(value)
         or is_openai_part(value)
         or (value.get("type") == "resource_link" and "uri" in value)
-        or (value.get("type") == "resource" and bool(_text_at(value, "resource", "text")))
+        or (value.get("type") == "resource" and bool(text_at(value, "resource", "text")))
         or (value.get("type") == "search_result" and isinstance(value.get("content"), list))
     )
 
@@ -110,22 +120,23 @@ def is_binary(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     match value.get("type"):
-        case "image" | "audio" | "file" | "document" | "media":
+        case "image" | "audio" | "file" | "document" | "media" | "image-data" | "file-data":
             is_typed = any(key in value for key in ("mimeType", "mime_type", "mediaType"))
-            has_data = bool(_text_at(value, "data") or _text_at(value, "base64"))
-            is_anthropic = bool(_text_at(value, "source", "type")) and len(value["source"]) > 1
-            return (is_typed and has_data) or is_anthropic or _is_openai_file(value)
+            has_data = bool(text_at(value, "data") or text_at(value, "base64"))
+            is_anthropic = bool(text_at(value, "source", "type")) and len(value["source"]) > 1
+            is_inline = _first(value, "image_url", "file_data", "image", "url").startswith("data:")
+            return (is_typed and has_data) or is_inline or is_anthropic or _is_openai_file(value)
         case "resource":
-            return bool(_text_at(value, "resource", "blob"))
+            return bool(text_at(value, "resource", "blob"))
         case "image_url" | "input_image":
-            return bool(_text_at(value, "image_url") or _text_at(value, "image_url", "url"))
+            return bool(text_at(value, "image_url") or text_at(value, "image_url", "url"))
         case "input_file":
-            return bool(_text_at(value, "file_data") or _text_at(value, "file_url"))
+            return bool(text_at(value, "file_data") or text_at(value, "file_url"))
     return False
 
 
 def _is_openai_file(block: Block) -> bool:
-    return bool(_text_at(block, "file", "file_data") or _text_at(block, "file", "file_id"))
+    return bool(text_at(block, "file", "file_data") or text_at(block, "file", "file_id"))
 
 
 def is_openai_part(value: Any) -> bool:
@@ -136,17 +147,17 @@ def is_openai_part(value: Any) -> bool:
         return isinstance(value.get(kind), dict)
     if kind == "text":
         return isinstance(value.get(kind), str)
-    return _is_openai_file(value) or bool(_text_at(value, "image_url", "url"))
+    return _is_openai_file(value) or bool(text_at(value, "image_url", "url"))
 
 
-def _text_at(value: Any, *path: str) -> str:
+def text_at(value: Any, *path: str) -> str:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
 
 
 def _first(block: Block, *paths: str) -> str:
-    return next(filter(None, (_text_at(block, *path.split(".")) for path in paths)), "")
+    return next(filter(None, (text_at(block, *path.split(".")) for path in paths)), "")
 
 
 def _what(kind: str) -> str:
@@ -165,10 +176,10 @@ def _piece(block: Block) -> str | File:
         return jsontext.as_text({k: v for k, v in block.items() if v and k not in BOOKKEEPING})
     if kind == "search_result":
         return join(
-            [_text_at(block, "title"), _text_at(block, "source"), *_texts(block.get("content"))]
+            [text_at(block, "title"), text_at(block, "source"), *_texts(block.get("content"))]
         )
     if kind == "refusal":
-        return _text_at(block, "refusal")
+        return text_at(block, "refusal")
     what = (
         _what(str(kind)).capitalize()
         if kind in (*_SOUNDS, *_VIDEOS)
@@ -179,17 +190,20 @@ def _piece(block: Block) -> str | File:
 
 def _texts(content: Any) -> list[str]:
     parts = content if isinstance(content, list) else [content]
-    return [part if isinstance(part, str) else _text_at(part, "text") for part in parts]
+    return [part if isinstance(part, str) else text_at(part, "text") for part in parts]
 
 
 def _image(block: Block) -> File:
-    detail = _first(block, "image_url.detail", "detail")
+    detail = _first(block, "image_url.detail", "imageUrl.detail", "detail")
     detail = detail if detail in _DETAILS else ""
-    url = _first(block, "image_url.url", "image_url", "source.url", "url")
+    url = _first(
+        block, "image_url.url", "image_url", "imageUrl.url", "imageUrl", "source.url", "url"
+    )
     data = _first(block, "source.data", "data", "base64", "image")
     if (url and not url.startswith("data:")) or data.startswith(("http://", "https://")):
-        # Facetry never fetches the address, so only its ending tells the type.
+        # Facetry never fetches the address, so only its ending or the block tells the type.
         subtype = _IMAGE_TYPES.get(_path(url or data).rpartition(".")[2].lower())
+        subtype = subtype or _IMAGE_TYPES.get(_media_type(block).removeprefix("image/"))
         media_type = f"image/{subtype}" if subtype else ""
         return File("image", "image", media_type, url=url or data, detail=detail)
     if not (url or data):
@@ -203,24 +217,39 @@ def _image(block: Block) -> File:
 def _file(block: Block) -> str | File:
     name = _first(block, "file.filename", "filename", "title", "document_name", "resource.uri")
     name = name[:255] or "file"
-    if _text_at(block, "source", "type") == "content":
+    if text_at(block, "source", "type") == "content":
         return join(_texts(block["source"].get("content")))
-    is_text = _text_at(block, "source", "type") == "text"
-    if text := _first(block, "resource.text", *(["source.data"] if is_text else [])):
+    is_text = text_at(block, "source", "type") == "text"
+    if text := _first(block, "resource.text", "source.data" if is_text else "text"):
         return File("text", name, "text/plain", text)
     data = _first(
         block,
         *("file.file_data", "file_data", "file_url", "document_url", "source.data", "source.url"),
-        *("resource.blob", "data", "base64", "url"),
+        *("resource.blob", "documentUrl", "data", "base64", "url"),
     )
+    id = _first(block, "file.file_id", "file_id")
+    if "://" in id and not data:  # LiteLLM takes an address there.
+        return _linked(name, id, _media_type(block))
     if data.startswith(("http://", "https://")):
-        _path(data)
-        return File("pdf", name, "application/pdf", url=data)
+        return _linked(name, data, _media_type(block))
     if data:
         return _inline(name, data)
-    if id := _first(block, "file.file_id", "file_id"):
+    if id:
         return File("pdf", name, "application/pdf", id=id)
     raise Problem("invalid", "A file needs its data, a URL or the id that it has at OpenAI.")
+
+
+def _media_type(block: Block) -> str:
+    return _first(block, "mediaType", "mimeType", "mime_type", "image_url.format", "file.format")
+
+
+def _linked(name: str, url: str, media_type: str) -> File:
+    _path(url)
+    if media_type.startswith("image/"):
+        return _image({"url": url, "mediaType": media_type})
+    if media_type not in ("", "application/pdf"):
+        raise Problem("unsupported_content", "Only images and PDFs can be given by their URL.")
+    return File("pdf", name, "application/pdf", url=url)
 
 
 def _inline(name: str, encoded: str, detail: str = "") -> File:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, assert_never
 
-from pydantic import Field, PlainValidator
+from pydantic import AliasChoices, Field, PlainValidator, field_validator
 
 from composition.schemas import blocks, reasoning
 from composition.schemas.content import Cacheable, ContentPart, Foreign, TextPart, result_content
@@ -77,17 +77,30 @@ class AssistantMessage(Named):
     role: Literal["assistant"]
     content: str | ReplyParts | None = None
     refusal: str | None = None
-    tool_calls: Annotated[list[MessageCall], Field(max_length=limits.TOOL_CALLS)] | None = None
+    # The TypeScript SDKs of Mistral and OpenRouter write their keys in camel case.
+    tool_calls: Annotated[list[MessageCall], Field(max_length=limits.TOOL_CALLS)] | None = Field(
+        default=None, validation_alias=AliasChoices("tool_calls", "toolCalls")
+    )
     annotations: list[Any] | None = None
     reasoning: Any = None
     reasoning_content: str | None = None
     audio: dict[str, Any] | None = None
     function_call: CalledFunction | None = None
 
+    @field_validator("function_call", mode="before")
+    @classmethod
+    def _empty_as_none(cls, call: Any) -> Any:
+        """Some gateways write an object of nulls in a reply that has no such call."""
+        return None if isinstance(call, dict) and not any(call.values()) else call
+
 
 class ToolMessage(Named):
     role: Literal["tool", "function"]
-    tool_call_id: str | None = Field(default=None, description="Left out: the first open call's.")
+    tool_call_id: str | None = Field(
+        default=None,
+        description="Left out: the first open call's.",
+        validation_alias=AliasChoices("tool_call_id", "toolCallId"),
+    )
     content: Any = Field(default=None, description="As the `content` of a posted result.")
 
 
@@ -141,15 +154,12 @@ def _read_user(transcript: Transcript, message: UserMessage, index: int) -> None
         return
     pointer = f"/messages/{index}/content"
     # Anthropic's shape has the results of calls at the start of a user message.
-    results = [p for p in content if isinstance(p, dict) and p.get("type") == "tool_result"]
-    for result in results:
-        given = _result(transcript, result.get("content"), pointer)[0]
-        transcript.result(
-            str(result.get("tool_use_id") or ""), given, result.get("is_error") is True
-        )
+    results = [number for number, part in enumerate(content) if blocks.is_result(part)]
+    for number in results:
+        _read_result_part(transcript, content[number], f"{pointer}/{number}")
     if results and len(results) == len(content):
         return
-    read = blocks.read([p for p in content if p not in results] if results else content, pointer)
+    read = blocks.read(content, pointer)
     transcript.user(read.pieces, facets, read.fault)
     for notice in read.notices:
         transcript.notice(notice)
@@ -157,12 +167,29 @@ def _read_user(transcript: Transcript, message: UserMessage, index: int) -> None
 
 def _read_result(transcript: Transcript, message: ToolMessage, index: int) -> None:
     content, is_error, name = message.content, False, message.name
+    if isinstance(content, list) and content and all(map(blocks.is_result, content)):
+        for number, part in enumerate(content):
+            pointer = f"/messages/{index}/content/{number}"
+            _read_result_part(transcript, part, pointer, message.tool_call_id or "")
+        return
     if not isinstance(content, str):
         content, is_error = _result(transcript, content, f"/messages/{index}/content")
     if extra := message.__pydantic_extra__:
         is_error = is_error or extra.get("is_error") is True or extra.get("status") == "error"
         name = name or str(extra.get("tool_name") or "")
     transcript.result(message.tool_call_id or "", content, is_error, name or "")
+
+
+def _read_result_part(
+    transcript: Transcript, part: dict[str, Any], pointer: str, call_id: str = ""
+) -> None:
+    key = next((key for key in ("output", "result") if key in part), "content")
+    value, is_error = part.get(key), True in (part.get("is_error"), part.get("isError"))
+    if key == "output" and (kind := blocks.text_at(value, "type")) and "value" in part[key]:
+        value, is_error, key = part[key]["value"], kind.startswith("error"), "output/value"
+    content, failed = _result(transcript, value, f"{pointer}/{key}")
+    call_id = call_id or str(part.get("tool_use_id") or part.get("toolCallId") or "")
+    transcript.result(call_id, content, is_error or failed)
 
 
 def _result(transcript: Transcript, value: Any, pointer: str) -> tuple[Content, bool]:
@@ -185,15 +212,17 @@ def _read_reply(transcript: Transcript, message: AssistantMessage, index: int) -
     if not calls and (function := message.function_call) and function.name:
         calls = [_function_call("", function.name, function.arguments)]
     parts = content if isinstance(content, list) else ()
-    if (
-        parts and not calls
-    ):  # LangChain repeats `tool_calls` in the content; Anthropic has only that.
-        calls = _calls_among(parts, f"/messages/{index}/content")
+    of_calls = [{"id": call.id, **(call.__pydantic_extra__ or {})} for call in made]
+    # LangChain repeats `tool_calls` in the content, and Anthropic has them only there.
+    if parts and not calls:
+        of_calls = _calls_among(parts, f"/messages/{index}/content")
+        calls = [*map(_flat_call, of_calls)]
     native = None
     has_fields = extra or message.reasoning or message.reasoning_content
-    if has_fields or parts or "</think>" in text or any(c.__pydantic_extra__ for c in made):
+    is_signed = any(c.__pydantic_extra__ or reasoning.SIGNATURE_IN_ID in (c.id or "") for c in made)
+    if has_fields or parts or is_signed or "</think>" in text:
         fields = {"reasoning": message.reasoning, "reasoning_content": message.reasoning_content}
-        of_calls = [call.model_extra or {} for call in made] or [{}] * len(calls)
+        of_calls = of_calls or [{}] * len(calls)
         text, native = reasoning.adopted(text, fields | (extra or {}), parts, of_calls)
     transcript.assistant(text, calls, native)
 
@@ -241,8 +270,8 @@ def _call(call: MessageCall, pointer: str) -> Call:
     return _flat_call({"id": call.id, **extra})
 
 
-def _calls_among(parts: Sequence[Any], pointer: str) -> list[Call]:
-    calls = [_flat_call(p) for p in parts if isinstance(p, dict) and p.get("type") in _CALL_PARTS]
+def _calls_among(parts: Sequence[Any], pointer: str) -> list[dict[str, Any]]:
+    calls = [p for p in parts if isinstance(p, dict) and p.get("type") in _CALL_PARTS]
     if len(calls) > limits.TOOL_CALLS:
         raise Problem.at(pointer, f"A reply may hold at most {limits.TOOL_CALLS} tool calls.")
     return calls

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from composition.schemas import blocks
 from engine.formats.chat.replies import COMPATIBLE, END_OF_THINK, THINK
 from engine.formats.gemini.writing import PLACEHOLDER_SIGNATURE, signature_in
 from engine.formats.reading import json_tokens, without_nulls
@@ -16,8 +17,24 @@ _TEXTS = {
     "reasoning": "reasoning",
     "thinking": "reasoning",
     "reasoning_text": "reasoning",
+    "reasoningContent": "reasoning_content",
 }
-_STRUCTURES = {"reasoning_details": list, "extra_content": dict}
+_STRUCTURES = {
+    "reasoning_details": ("reasoning_details", list),
+    "reasoningDetails": ("reasoning_details", list),
+    "extra_content": ("extra_content", dict),
+}
+# Where Google, LiteLLM, Vercel's SDK and others put Gemini's signature on a call.
+_SIGNATURES = (
+    ("extra_content", "google", "thought_signature"),
+    ("extra_content", "vertex", "thought_signature"),
+    ("provider_specific_fields", "thought_signature"),
+    ("providerOptions", "google", "thoughtSignature"),
+    ("providerOptions", "vertex", "thoughtSignature"),
+    ("thought_signature",),
+    ("thoughtSignature",),
+)
+SIGNATURE_IN_ID = "__thought__"  # LiteLLM's way to get it past a client that drops other keys
 # These are bound to a request or an account that is not known here, so they can only be reported.
 _SEALED = ("thinking_blocks", "reasoning_items", "reasoning_opaque", "encrypted_content")
 KEYS = frozenset({*_TEXTS, *_STRUCTURES, *_SEALED})
@@ -35,9 +52,9 @@ def adopted(
     for key, name in _TEXTS.items():
         if isinstance(fields.get(key), str) and fields[key].strip():
             kept.setdefault(name, fields[key])
-    for key, kind in _STRUCTURES.items():
+    for key, (name, kind) in _STRUCTURES.items():
         if isinstance(fields.get(key), kind) and fields[key]:
-            kept[key] = without_nulls(fields[key])
+            kept[name] = without_nulls(fields[key])
     thoughts = [part for part in parts if isinstance(part, dict) and is_thought(part)]
     if chunks := [_chunk(part) for part in thoughts if isinstance(part.get("thinking"), list)]:
         kept["content"] = [*chunks, *([{"type": "text", "text": text}] if text.strip() else [])]
@@ -70,10 +87,6 @@ def _words(part: Json) -> str:
 
 
 def _signature(call: Mapping[str, Any]) -> Json:
-    """Gemini's endpoint and LiteLLM each have a place for Gemini's signature."""
-    fields = call.get("provider_specific_fields")
-    other = fields.get("thought_signature") if isinstance(fields, dict) else None
-    signature = signature_in(dict(call)) or other
-    if not (signature and isinstance(signature, str)):
-        return {}
-    return {"extra_content": {"google": {"thought_signature": signature}}}
+    found = (blocks.text_at(call, *path) for path in _SIGNATURES)
+    signature = next(filter(None, found), blocks.text_at(call, "id").partition(SIGNATURE_IN_ID)[2])
+    return {"extra_content": {"google": {"thought_signature": signature}}} if signature else {}

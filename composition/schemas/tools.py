@@ -17,6 +17,7 @@ from engine.schemas.references import References
 NAME_LENGTH = 512
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_GEMINI_KEYS = ("parametersJsonSchema", "parameters_json_schema")
 # Keys that speak to a client or to one provider's server. No model would have read them.
 _HARMLESS = blocks.BOOKKEEPING | {
     *("title", "icons", "outputSchema", "output_schema", "execution", "tags", "securitySchemes"),
@@ -97,8 +98,13 @@ def _function(tool: ToolField, at: str) -> Tool:
     key = "parameters"
     if not function.parameters:
         key = next((key for key in _SCHEMA_KEYS if getattr(function, key)), key)
-    parameters = _object_schema(getattr(function, key), f"{at}/{key}")
-    extra = {**(tool.model_extra or {}), **(function.model_extra or {})}
+    schema, extra = (
+        getattr(function, key),
+        {**(tool.model_extra or {}), **(function.model_extra or {})},
+    )
+    if not schema and (other := next((k for k in _GEMINI_KEYS if type(extra.get(k)) is dict), "")):
+        key, schema = other, extra.pop(other)
+    parameters = _object_schema(schema, f"{at}/{key}")
     return Tool(
         function.name,
         function.description or "",

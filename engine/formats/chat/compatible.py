@@ -22,6 +22,7 @@ _TEXT_LEFT_OUT = Notice(
     "content_omitted", "This model takes text or calls in a reply, so the text of some is left out."
 )
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
+_LONGEST_ID = 64  # LiteLLM appends a whole signature to an id.
 
 
 def write(parts: Sequence[Part], options: Options) -> Written:
@@ -122,6 +123,7 @@ class _Writer:
         if reply.calls:
             # Adopted reasoning may name its calls, unless it is only part of the content.
             names_calls = admitted and (kept.keys() != {"content"} or any(signatures))
+            names_calls = names_calls and all(len(call.id) <= _LONGEST_ID for call in reply.calls)
             is_own = native is not None and (names_calls or not native.adopted)
             message = self.with_calls(message, reply, is_own)
         if "tool_calls" in message:

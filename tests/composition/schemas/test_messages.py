@@ -66,6 +66,11 @@ def test_langchains_messages_are_read_without_a_warning(sent):
         (CALLING | {"name": None, "reasoning_content": "", "audio": None}, RESULT),
         (CALLING, RESULT | {"content": [text("42") | {"cache_control": {"type": "ephemeral"}}]}),
         (CALLING | {"tool_calls": [CALL | {"type": None, "index": 0}]}, RESULT | {"content": 42}),
+        (CALLING | {"function_call": {"name": None, "arguments": None}}, RESULT),
+        (
+            {"role": "assistant", "toolCalls": [CALL]},
+            {"role": "tool", "toolCallId": CALL["id"], "content": "42"},
+        ),
         (CALLING, {"role": "tool", "tool_name": "find", "content": "42"}),
         (
             {"role": "assistant", "tool_calls": [{"id": CALL["id"], "name": "find", "args": {}}]},
@@ -82,6 +87,23 @@ def test_langchains_messages_are_read_without_a_warning(sent):
 )
 def test_other_spellings_of_a_call_and_its_result_give_the_same_request(sent, reply, result):
     assert sent([U1, reply, result]) == ([U1, CALLING, RESULT], [])
+
+
+def test_vercels_results_each_answer_their_own_call(sent):
+    ids = ("aaaaaaaaa", "bbbbbbbbb")
+    calls = [{"type": "tool-call", "toolCallId": id, "toolName": "find", "input": {}} for id in ids]
+    outputs = [{"type": "json", "value": {"a": 1}}, {"type": "error-text", "value": "No."}]
+    results = [
+        {"type": "tool-result", "toolCallId": id, "toolName": "find", "output": output}
+        for id, output in zip(ids, outputs, strict=True)
+    ]
+
+    messages, warnings = sent(
+        [U1, R1 | {"content": calls}, {"role": "tool", "content": results[::-1]}]
+    )
+
+    answers = [(message["tool_call_id"], message["content"]) for message in messages[2:]]
+    assert (answers, warnings) == ([(ids[0], '{"a":1}'), (ids[1], "Error: No.")], [])
 
 
 def test_a_legacy_function_call_is_one_call_with_its_result(sent):
@@ -174,6 +196,7 @@ DATA = URL.partition(",")[2]
         {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": DATA}},
         {"type": "image", "base64": DATA, "mime_type": "image/png"},
         {"type": "image", "image": URL},
+        {"type": "image_url", "imageUrl": {"url": URL}},
     ],
 )
 def test_each_spelling_of_an_image_is_that_image(sent, part):
@@ -181,10 +204,38 @@ def test_each_spelling_of_an_image_is_that_image(sent, part):
 
 
 @pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "image", "image_url": URL},
+        {"type": "image-data", "data": DATA, "mediaType": "image/png"},
+    ],
+)
+def test_a_frameworks_image_in_a_result_is_that_image(sent, part):
+    messages, _ = sent([U1, CALLING, RESULT | {"content": [part]}])
+
+    assert messages[-1] == U1 | {"content": [image()]}
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "file", "data": "https://a.example/1", "mediaType": "image/png"},
+        {"type": "file", "file": {"file_id": "https://a.example/1", "format": "image/png"}},
+    ],
+)
+def test_a_linked_file_has_the_type_that_its_part_names(sent, part):
+    contents, _ = sent([U1 | {"content": [part]}], **target("gemini"))
+
+    file = {"mimeType": "image/png", "fileUri": "https://a.example/1"}
+    assert contents[0]["parts"] == [{"fileData": file}]
+
+
+@pytest.mark.parametrize(
     ("message", "pointer"),
     [
         (U1 | {"content": [{"type": "text"}]}, "content/0/text"),
         (U1 | {"content": [7]}, "content/0"),
+        (U1 | {"content": [{"type": "tool_result"}, 7]}, "content/1"),
         (U1 | {"facets": "alpha"}, "facets"),
         (CALLING | {"tool_calls": [{"id": "a"}]}, "tool_calls/0/function"),
         ({"role": "robot", "content": "Hi."}, "role"),
@@ -235,8 +286,19 @@ def test_a_server_that_refuses_a_key_does_not_get_it(sent):
     assert sent(messages, "mistral-small-latest") == ([U1, CALLING, RESULT], ["reasoning_dropped"])
 
 
-def test_a_signature_from_geminis_chat_endpoint_goes_to_its_own_api(sent):
-    contents, warnings = sent([U1, CALLING | {"tool_calls": [SIGNED]}, RESULT], **target("gemini"))
+@pytest.mark.parametrize(
+    "signed",
+    [
+        SIGNED,
+        CALL | {"provider_specific_fields": {"thought_signature": "c2lnbmVk"}},
+        CALL | {"providerOptions": {"google": {"thoughtSignature": "c2lnbmVk"}}},
+        CALL | {"id": "call_1__thought__c2lnbmVk"},
+    ],
+)
+def test_geminis_signature_in_each_spelling_goes_to_its_own_api(sent, signed):
+    messages = [U1, CALLING | {"tool_calls": [signed]}, RESULT | {"tool_call_id": signed["id"]}]
+
+    contents, warnings = sent(messages, **target("gemini"))
 
     assert (contents[1]["parts"][0]["thoughtSignature"], warnings) == ("c2lnbmVk", [])
 

@@ -295,3 +295,13 @@ def test_more_tools_than_chat_completions_takes_are_pointed_to_responses(service
     with refused("unsupported_content") as problem:
         compose(service, "main", "U1", tools=tools)
     assert "openai-responses" in problem["detail"]
+
+
+def test_a_declaration_in_geminis_shape_keeps_its_parameters(service):
+    configure("anthropic")
+
+    tools = [{"name": "find", "parametersJsonSchema": SCHEMA}]
+    composition = compose(service, "main", "U1", tools=tools)
+
+    assert accepted(composition)["tools"] == [{"name": "find", "input_schema": SCHEMA}]
+    assert composition.warnings == []
