@@ -43,7 +43,7 @@ class Trail:
 
     def add(self, reply: Reply) -> Point:
         before = self._digest()
-        self._say("assistant", reply.text.strip(), [_call(call) for call in reply.calls])
+        self._say("assistant", *_reply(reply))
         after = self._digest()
         exact = jsontext.digest((after + self._reminders).encode())
         self._replies += 1
@@ -76,10 +76,18 @@ class Trail:
         return self._said.hexdigest()[:32]
 
 
+def have_the_same_reply(stored: Step, given: Step) -> bool:
+    return _reply(stored.reply) == _reply(given.reply)
+
+
 def have_the_same_sequel(stored: Step, given: Step) -> bool:
     """Whether the same results and system messages follow two copies of a reply."""
     texts = [[reminder.text for reminder in step.reminders] for step in (stored, given)]
     return texts[0] == texts[1] and _results(stored) == _results(given)
+
+
+def _reply(reply: Reply) -> tuple[str, list[Any]]:
+    return reply.text.strip(), [_call(call) for call in reply.calls]
 
 
 def _results(step: Step) -> list[Any]:

@@ -41,6 +41,7 @@ class Place(NamedTuple):
     turn: str
     step: int
     is_first: bool  # in its conversation
+    lasting: str  # the last turn that the next one is likely to follow, where a summary belongs
 
 
 class Exchange:
@@ -123,14 +124,15 @@ class Exchange:
     def _store(self, call: Call, planner: Planner) -> turns.Kind | None:
         self._trail = Trail(self.caller.account_id, call)
         try:
-            outcome, plan, kind, is_first = turns.place(
+            outcome, plan, kind, is_first, is_passing = turns.place(
                 self.caller, call, planner, self._trail.points
             )
         except DatabaseError:
             logger.exception("A relayed call is answered without being stored")
             return None
         leaf = outcome.turn
-        self.place = Place(leaf.conversation, leaf.id, len(leaf.steps), is_first)
+        lasting = leaf.parent if is_passing and leaf.parent else leaf.id
+        self.place = Place(leaf.conversation, leaf.id, len(leaf.steps), is_first, lasting)
         self._take(call, plan, outcome.composition)
         return kind
 

@@ -30,10 +30,9 @@ def claim(caller: Caller, place: Place, setup: Setup) -> Claimed | None:
     conversation, now = ownership.locked_for_turn(caller, place.conversation), timezone.now()
     if SummaryClaim.objects.filter(conversation=conversation, until__gt=now).exists():
         return None
-    branch = branches.load(conversation, place.turn)
-    if not composing.is_summary_due(branch):
+    if not composing.is_summary_due(branches.load(conversation, place.turn)):
         return None
-    answer = summaries.request(caller, branch, setup).answer
+    answer = summaries.request(caller, branches.load(conversation, place.lasting), setup).answer
     SummaryClaim(conversation=conversation, until=now + _CLAIM).save()
     request = Request(answer["format"], answer["model"], answer["request"])
     return Claimed(request, conversation.erasures)
@@ -43,7 +42,7 @@ def claim(caller: Caller, place: Place, setup: Setup) -> Claimed | None:
 def store(caller: Caller, place: Place, claimed: Claimed, reply: Reply) -> None:
     conversation = ownership.locked_for_turn(caller, place.conversation)
     if conversation.erasures == claimed.erasures:  # Otherwise it may draw on an erased file.
-        summaries.store(branches.load(conversation, place.turn), reply)
+        summaries.store(branches.load(conversation, place.lasting), reply)
 
 
 def release(place: Place) -> None:

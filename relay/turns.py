@@ -19,6 +19,7 @@ from conversations.storage import branches, media, ownership, records
 from conversations.storage.branches import Branch
 from conversations.storage.loading import id_of
 from conversations.storage.records import ConversationRecord, RebaseCounts
+from engine.cuts import Cut
 from engine.inputs import Step
 from engine.placement import NOTHING_CARRIED
 from engine.plan import Plan
@@ -27,7 +28,7 @@ from engine.turns import Turn
 from foundation.callers import Caller
 from relay import marks, targets
 from relay.calls import Call
-from relay.digests import Point, have_the_same_sequel
+from relay.digests import Point, have_the_same_reply, have_the_same_sequel
 from relay.marks import Entry, Match
 
 Kind = Literal["new", "recognised", "adopted", "unstored"]
@@ -38,6 +39,7 @@ class Placed(NamedTuple):
     plan: Plan
     kind: Kind
     is_first: bool  # in its conversation
+    is_passing: bool = False  # whether the client is likely to rewrite this turn in its next one
 
 
 @transaction.atomic
@@ -51,15 +53,18 @@ def place(caller: Caller, call: Call, planner: Planner, points: Sequence[Point])
         # Without an end user, adopted replies may be examples that every stranger's chat shares.
         _mark(outcome, [p for p in points if call.user and not call.turns[p.depth].input.is_blank])
         return Placed(outcome, plan, "adopted" if points else "new", is_first=True)
-    point = match.point
+    point, cut = match.point, None
     if not match.is_exact:
         outcome, plan = placing.below(conversation, None, call.turns)
     elif point.depth == len(call.turns) - 1:
         outcome, plan = placing.within(branches.load(conversation, match.entry.turn), match)
     else:
-        outcome, plan = placing.behind(branches.load(conversation, match.entry.turn), point)
+        parent, later = placing.up_to(branches.load(conversation, match.entry.turn), point)
+        cut = _cut_before_rewriting(parent, later[0]) if len(later) > 1 else None
+        outcome, plan = placing.below(conversation, parent, later, cut)
     _mark(outcome, points[points.index(point) + match.is_exact :])
-    return Placed(outcome, plan, "recognised" if match.is_exact else "adopted", is_first=False)
+    kind: Kind = "recognised" if match.is_exact else "adopted"
+    return Placed(outcome, plan, kind, is_first=False, is_passing=cut is not None)
 
 
 def is_sealed(branch: Branch) -> bool:
@@ -112,8 +117,8 @@ class _Placing(NamedTuple):
             return steps.advance(branch, (), more, plan, target, notices), plan
         return growth.repeat(_start(branch, count, sequel), count, more, plan, notices), plan
 
-    def behind(self, branch: Branch, point: Point) -> tuple[Outcome, Plan]:
-        """The call has further turns behind the one that the branch's leaf began alike."""
+    def up_to(self, branch: Branch, point: Point) -> tuple[Branch, list[Turn]]:
+        """The turn that the branch's leaf began alike, as this call has it, and those behind it."""
         given, *later = self.call.turns[point.depth :]
         count = point.replies
         sequel, more = given.steps[count - 1], given.steps[count:]
@@ -122,10 +127,14 @@ class _Placing(NamedTuple):
             branch = steps.extend(_reminded(branch, sequel), sequel.results, more)
         elif not (is_whole and _ends_as(branch, sequel)):
             branch = growth.copy(_start(branch, count, sequel), count, more)
-        return self.below(branch.conversation, branch, later)
+        return branch, later
 
     def below(
-        self, conversation: Conversation, parent: Branch | None, turns: Sequence[Turn]
+        self,
+        conversation: Conversation,
+        parent: Branch | None,
+        turns: Sequence[Turn],
+        cut: Cut | None = None,
     ) -> tuple[Outcome, Plan]:
         """Adopts all but the last of these turns, which builds its baseline afresh."""
         planner, (*adopted, current) = self.planner, turns
@@ -140,7 +149,7 @@ class _Placing(NamedTuple):
         planned = [*_planned(adopted, plan), (plan, current)]
         rebases = RebaseCounts(0, planner.in_force.latest_rebase)
         notices = targets.notices_of(self.call, plan)
-        return growth.add(conversation, parent, planned, rebases, notices), plan
+        return growth.add(conversation, parent, planned, rebases, notices, cut), plan
 
 
 def _planned(adopted: Sequence[Turn], plan: Plan) -> list[tuple[Plan, Turn]]:
@@ -150,6 +159,21 @@ def _planned(adopted: Sequence[Turn], plan: Plan) -> list[tuple[Plan, Turn]]:
         for facets in {tuple(turn.carried.facets) for turn in adopted}
     }
     return [(plans[tuple(turn.carried.facets)], turn) for turn in adopted]
+
+
+def _cut_before_rewriting(parent: Branch, turn: Turn) -> Cut | None:
+    """The cut at which the parent's newest child began, if this turn has that child's reply.
+
+    Many clients add retrieved passages to the newest input alone. Each of their turns thus comes
+    back rewritten, and its cut would be lost with it.
+    """
+    children = growth.children(parent.conversation, parent.leaf)
+    if not (children and turn.steps):
+        return None
+    for first in branches.load(parent.conversation, children[-1]).leaf.steps[:1]:
+        if first.sent and have_the_same_reply(first.step, turn.steps[0]):
+            return first.sent.cut.held
+    return None
 
 
 def _is_answered(branch: Branch) -> bool:

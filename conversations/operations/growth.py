@@ -19,7 +19,7 @@ from conversations.storage.branches import Branch
 from conversations.storage.records import RebaseCounts, StepRecord
 from conversations.storage.stored import StoredTurn
 from conversations.storage.values import Values
-from engine.cuts import NO_CUT
+from engine.cuts import NO_CUT, Cut
 from engine.inputs import Step
 from engine.parts import Notice
 from engine.plan import Plan
@@ -36,9 +36,13 @@ def add(
     planned: Planned,
     rebases: RebaseCounts = _NO_REBASES,
     notices: Sequence[Notice] = (),
+    cut: Cut | None = None,
 ) -> Outcome:
-    """Stores each turn below the one before it, and composes the next request of the last."""
-    branch, added = _extended(conversation, parent, planned, rebases)
+    """Stores each turn below the one before it, and composes the next request of the last.
+
+    They start from the parent's cut, or from this later one.
+    """
+    branch, added = _extended(conversation, parent, planned, rebases, cut)
     previous = parent.previous(same_turn=False) if parent else None
     job = composing.job(branch, planned[-1][0], previous, notices=notices)
     older = children(conversation, parent.leaf if parent else None) if len(added) == 1 else []
@@ -106,12 +110,16 @@ def _sibling(branch: Branch, count: int, more: Sequence[Step]) -> Branch:
 
 
 def _extended(
-    conversation: Conversation, parent: Branch | None, planned: Planned, rebases: RebaseCounts
+    conversation: Conversation,
+    parent: Branch | None,
+    planned: Planned,
+    rebases: RebaseCounts,
+    cut: Cut | None = None,
 ) -> tuple[Branch, list[StoredTurn]]:
     """The branch as it will be once the turns are stored, and those turns."""
     values = parent.values if parent else Values(conversation.id)
     turns, above = (list(parent.turns), parent.leaf) if parent else ([], None)
-    cut, now = above.cut if above else NO_CUT, timezone.now()
+    cut, now = cut or (above.cut if above else NO_CUT), timezone.now()
     added: list[StoredTurn] = []
     for number, (plan, turn) in enumerate(planned, conversation.turn_count + 1):
         id = str(uuid.uuid4())

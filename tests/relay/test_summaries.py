@@ -1,6 +1,7 @@
 """The relay asks for summaries by itself, after the reply has gone."""
 
 import json
+import re
 import threading
 from datetime import timedelta
 
@@ -55,6 +56,30 @@ def test_what_was_said_first_survives_every_cut(relay, provider):
     assert "I cannot eat" not in json.dumps(relay.sent)
     assert 2 <= Summary.objects.count() == len(summary_requests(provider)) <= 8
     assert not SummaryClaim.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "with_passage",
+    [
+        lambda text, passage: [system(passage), user(text)],
+        lambda text, passage: [user(text), system(passage)],
+        lambda text, passage: [user(f"{passage}\n\n{text}")],
+    ],
+    ids=["before the input", "behind it", "inside it"],
+)
+def test_the_cut_and_its_summary_hold_if_only_the_newest_input_has_a_passage(
+    relay, provider, with_passage
+):
+    chat, openings = [system("Bot.")], set()
+    for number in range(25):
+        text = f"U{number}{FILLER}" if number else "I cannot eat nuts."
+        answer = relay.chat([*chat, *with_passage(text, f"Passage {number}.")], user="ada")
+        sent = [body for body in provider.received if not asks_for_summary(body)][-1]
+        assert re.findall(r"Passage \d+", json.dumps(sent)) == [f"Passage {number}"]
+        openings.add(re.search(r"I cannot|U\d+", json.dumps(sent["messages"]))[0])
+        chat += [user(text), kept(answer.message)]
+    assert all("nuts" in json.dumps(body) for body in provider.received)
+    assert 2 <= len(openings) - 1 <= len(summary_requests(provider)) <= 8
 
 
 def test_no_turn_waits_for_a_summary_and_only_one_is_asked_for_at_a_time(relay, provider):
