@@ -13,12 +13,25 @@ from referencing.exceptions import Unresolvable
 from engine import jsontext
 from engine.bundle import folded
 from engine.problems import Problem, pointer_to
+from engine.schemas.adapting import adapted
+from engine.schemas.dialects import Dialect
 from scenarios.models import Answer
 from scenarios.schemas import Expectations
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")
 _MESSAGE_CHARACTERS = 300
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        return bool(re.compile(pattern))
+    except (re.error, OverflowError):
+        return False
+
+
+# Older drafts' spellings are mended, and a pattern that only JavaScript reads is not checked.
+_CHECKABLE = Dialect(values={"pattern": _compiles})
 
 
 class Check(NamedTuple):
@@ -58,7 +71,11 @@ def _schema_fault(text: str, schema: dict[str, Any]) -> str:
         value = jsontext.parse(text)
         Draft202012Validator.check_schema({"$schema": schema.get("$schema", "")})
         validator = validator_for(schema, default=Draft202012Validator)
-        validator.check_schema(schema)
+        try:
+            validator.check_schema(schema)
+        except SchemaError:
+            schema = adapted(schema, _CHECKABLE, is_tool=False).schema
+            (validator := Draft202012Validator).check_schema(schema)
         # With an empty registry, a `$ref` can open no file and no URL.
         error = best_match(validator(schema, registry=Registry()).iter_errors(value))
     except Problem as problem:

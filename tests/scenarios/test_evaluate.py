@@ -131,6 +131,16 @@ def test_an_answer_must_fit_the_configurations_schema(provider, said, complaint)
     assert complaint is None or complaint in lines[1]
 
 
+@pytest.mark.parametrize(("pair", "fits"), [('["é", 1]', True), ('["é", "1"]', False)])
+def test_a_schema_as_javascript_writes_it_is_checked_too(provider, pair, fits):
+    items = [{"type": "string", "pattern": r"^\p{L}+$"}, {"type": "integer"}]
+    library(output_schema={"type": "object", "properties": {"a": {"items": items}}})
+    save(scenario())
+    provider.will_say(f'{{"a": {pair}}}')
+    status, lines = evaluate()
+    assert (status == 0, "is not of type 'integer'" in str(lines)) == (fits, not fits)
+
+
 def test_a_failure_shows_the_calls_the_ending_and_the_warnings(provider):
     library()
     save(scenario(request={"content": "U1", "facets": ["gone"]}, contains=["order"]))
