@@ -77,7 +77,16 @@ def read(blocks: Sequence[Any], pointer: str, *, as_data: bool = False) -> Read:
                 pieces.append(note)
                 notices.append(notice)
                 fault = fault or Problem.at(f"{pointer}/{index}", problem.detail, problem.code)
+            if block["type"] == "document" and (keys := _unread_of_document(block)):
+                notices.append(ignored(keys, "a document"))
     return Read(tuple(pieces), tuple(dict.fromkeys(notices)), fault)
+
+
+def _unread_of_document(block: Block) -> list[str]:
+    """Anthropic lets a document have a remark for the model, and images among its text."""
+    parts = block["source"].get("content") if text_at(block, "source", "type") else None
+    has_images = isinstance(parts, list) and any(map(is_binary, parts))
+    return unread({"context": block.get("context"), "images": has_images}, frozenset())
 
 
 def kind_of(block: Any, pointer: str) -> str:

@@ -319,3 +319,16 @@ def test_a_request_that_facetry_wrote_is_written_again_when_it_is_fed_back(sent,
     messages, _ = sent([U1, CALLING, drawn, R1, U2], model)
 
     assert sent(messages, model) == (messages, [])
+
+
+def test_what_is_not_sent_of_a_document_is_reported(service):
+    configure("openai-chat")
+    picture = {"type": "image", "source": {"type": "url", "url": "https://example.com/a.png"}}
+    source = {"type": "content", "content": [text("Terms."), picture]}
+    document = {"type": "document", "source": source, "context": "Outdated."}
+
+    answer = compose(service, "main", messages=[{"role": "user", "content": [document]}])
+
+    assert answer.messages[-1]["content"] == "Terms."
+    detail = "Of a document, this is not sent: context, images."
+    assert answer["report"]["warnings"] == [{"code": "field_ignored", "detail": detail}]
