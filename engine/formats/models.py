@@ -44,7 +44,8 @@ OPENAI_OUTPUT: Table = (
     (r"gpt-4o", {**_writes(16_384), "caches_long": False}),
     (r"\bgpt-5(\.\d)?-chat", _writes(16_384)),
     (r"\bgpt-4\.1", _writes(32_768)),
-    (r"\bo1-(mini|preview)", {**_writes(32_768), **_BEFORE_SCHEMAS, "json_mode": False}),
+    (r"\bo1-mini", {**_writes(65_536), **_BEFORE_SCHEMAS, "json_mode": False}),
+    (r"\bo1-preview", {**_writes(32_768), **_BEFORE_SCHEMAS, "json_mode": False}),
     (r"(^|/|:)o[134](-|$)", {**_writes(100_000), "caches_long": False}),
     (r"\bgpt-5(?!-pro)(-|$|\.[1-5]\b)", _writes(128_000)),
 )
@@ -196,6 +197,6 @@ ROUTED: Table = (
     (r"\bgrok-[34lcb]", {"carries": "image image_url"}),
     (r"/.*tral", {"seed_key": "seed"}),  # Only Mistral's own API calls it `random_seed`.
 )
-TEXT_ONLY: Table = ((r"\bgpt-(3\.?5|oss)|\bo[13]-mini|^deepseek-v4-pro", {"carries": ""}),)
+TEXT_ONLY: Table = ((r"\bgpt-(3\.?5|oss)|\bo[13]-mini", {"carries": ""}),)
 # Only Ollama's names have a tag after a colon, apart from Bedrock's versions and routers' variants.
 OLLAMA: Table = ((r"^[^/:]+(?<!-v\d):[^/:]+$", {"carries": "image", "seed_key": "seed"}),)

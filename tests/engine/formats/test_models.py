@@ -83,7 +83,7 @@ def test_an_earlier_image_is_a_note_for_a_model_that_reads_only_text(service):
     chat = start(service, "openai-compatible")
     chat.ask([image()]).reply("R1")
 
-    turn = chat.ask("U2", model="deepseek-v4-pro")
+    turn = chat.ask("U2", model="openai/gpt-oss-120b")
 
     assert turn.messages[1]["content"] == "(Left out here: an image.)"
     assert turn.warnings == ["content_omitted"]
