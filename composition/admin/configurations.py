@@ -55,7 +55,8 @@ class ConfigurationAdmin(RecordAdmin):
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         """The Rebase button submits the form, which comes back unsaved with what was typed."""
         if "_rebase" in request.POST and str(object_id := args[0]).isdecimal():
-            releases.rebase_once(request, self, int(object_id))
+            if Configuration.objects.filter(pk=object_id).exists():
+                releases.rebase_once(request, self, int(object_id))
             if not self.has_change_permission(request):
                 return redirect(request.get_full_path())
             request.POST = request.POST.copy()

@@ -48,6 +48,7 @@ class Date(NamedTuple):
 
 class Recent(NamedTuple):
     version: Version
+    record: Any  # as that version has it
     others: int  # records that changed in the same revision
     kind: str
     url: str
@@ -170,5 +171,8 @@ def _recent(admins: dict[str, Any]) -> list[Recent]:
     for version in versions.filter(pk__in=counts).select_related("revision__user").order_by("-pk"):
         model_admin = by_type[version.content_type_id]
         url = model_admin.url("history", version.object_id)
-        found.append(Recent(version, counts[version.pk] - 1, model_admin.opts.verbose_name, url))
+        identifier = history.fields_in(version)["identifier"]
+        record = model_admin.model(identifier=identifier, name=version.object_repr)
+        kind = model_admin.opts.verbose_name
+        found.append(Recent(version, record, counts[version.pk] - 1, kind, url))
     return found

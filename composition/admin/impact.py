@@ -96,6 +96,11 @@ class Impact:
         forced = {name for names in self.after.forced.values() for name in names}
         return some(sorted(forced.intersection(self.withdrawn)))
 
+    @cached_property
+    def variants(self) -> str:
+        """Those that go with a withdrawn snippet, although they stay as they are."""
+        return some(variant.identifier for variant in self.after.variants(self.withdrawn))
+
     def _line(self, outcome: Outcome, is_detailed: bool) -> Line:
         serving, shift = outcome
         timing, tone = _timing(serving), "warn" if serving.is_served else "info"

@@ -26,6 +26,7 @@ from engine.bundle import Bundle
 from engine.problems import Problem
 from foundation import writing
 from foundation.admin import drafts
+from foundation.admin.names import Names
 from foundation.admin.records import RecordAdmin
 
 _PER_PAGE = 20
@@ -237,7 +238,7 @@ def _overview(
     moves = configuration.label_moves.select_related("by", "release").order_by("-pk")
     context = model_admin.context(
         request,
-        f"Releases of {configuration}",
+        f"Releases of {Names().of(configuration)}",
         record=configuration,
         form=form,
         reviewed=draft.bundle.digest,

@@ -14,6 +14,8 @@ from engine.problems import Problem
 
 def stranded(old: Serving, new: Serving) -> Size | None:
     """A next turn that fits while services get `old`, and would not with `new`."""
+    if not new.configuration.conversations.exists():
+        return None
     try:
         tighter = [case for case in _situations(old, new) if _spare(new, case) < _spare(old, case)]
         for baseline in callers.longest_baselines(new.configuration) if tighter else ():

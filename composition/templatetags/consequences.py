@@ -15,11 +15,12 @@ from composition.consequences import guard
 from composition.consequences.catalogue import Catalogue
 from composition.consequences.servings import Serving, servings
 from composition.consequences.sizes import load_of_assistant, tokens_of
-from composition.lint.assistants import of_assistant
+from composition.lint.assistants import of_assistant, rooms
 from composition.models import Assistant, Configuration
 from engine.problems import Problem
 from engine.variables import Filler
 from facets.models import Facet
+from foundation.admin.names import Names
 from foundation.writing import Change
 from snippets.models import Snippet
 
@@ -31,11 +32,11 @@ _PAGES = "admin/composition"
 @register.simple_tag
 def describe_snippets(snippets: Iterable[Any]) -> str:
     """Sets what the snippet list's columns show: `tokens`, and `users` as URLs with names."""
-    usage = Usage()
+    usage, names = Usage(), Names()
     for snippet in snippets:
         snippet.tokens = _tokens(snippet)
         snippet.users = [
-            (reverse("admin:composition_configuration_change", args=[c.pk]), str(c))
+            (reverse("admin:composition_configuration_change", args=[c.pk]), names.of(c))
             for c, *_ in usage.of(snippet)
         ]
     return ""
@@ -73,12 +74,13 @@ def assistant_panel(form: Any) -> dict[str, Any]:
     before, files = Catalogue(), form.kept_files() if form.is_bound else form.attached
     after = before.after([Change(edited, {"files": files})])
     defaults = {name for c in before.configurations.values() for name in c.variables}
-    return {
-        "form": form,
-        "tokens": load_of_assistant(edited.prompt, files).tokens,
-        "faults": list(of_assistant(edited, defaults, {})),
-        "refusal": guard.refusal(before, after) if form.is_bound else "",
-    }
+    tokens = load_of_assistant(edited.prompt, files).tokens
+    refusal = guard.refusal(before, after) if form.is_bound else ""
+    # Composing every configuration is left to the home page.
+    tight = (c for c in after.configurations.values() if 4 * tokens > c.context_window)
+    room = {} if refusal else rooms([serving for c in tight for serving in servings(after, c)])
+    faults = list(of_assistant(edited, defaults, room))
+    return {"form": form, "tokens": tokens, "faults": faults, "refusal": refusal}
 
 
 @register.inclusion_tag(f"{_PAGES}/consequences.html", takes_context=True)

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any, cast
 
 from django.contrib import admin
@@ -8,6 +9,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 
 from config.access.forms import KeyForm
@@ -31,6 +33,10 @@ def _actor(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def _minute(when: datetime) -> str:
+    return render_to_string("admin/includes/when.html", {"when": when})
+
+
 @transaction.atomic
 def _delete_keys(request: HttpRequest, keys: QuerySet[Key]) -> None:
     prefixes = list(keys.values_list("prefix", flat=True))
@@ -41,7 +47,7 @@ def _delete_keys(request: HttpRequest, keys: QuerySet[Key]) -> None:
 @admin.register(Key)
 class KeyAdmin(MergingAdmin):
     form = KeyForm
-    list_display = ["prefix", "account", "role", "status", "scope", "created_at", "expires_at"]
+    list_display = ["prefix", "account", "role", "status", "scope", "created", "expires"]
     search_fields = ["prefix", "account__username"]
     ordering = ["-pk"]
     actions = ["rotate", "revoke"]
@@ -49,6 +55,18 @@ class KeyAdmin(MergingAdmin):
     @admin.display
     def role(self, key: Key) -> str:
         return role_of(key.account)
+
+    @admin.display
+    def status(self, key: Key) -> str:
+        return key.status if key.revoked_at or key.account.is_active else "account inactive"
+
+    @admin.display(ordering="created_at")
+    def created(self, key: Key) -> str:
+        return _minute(key.created_at)
+
+    @admin.display(ordering="expires_at")
+    def expires(self, key: Key) -> str:
+        return _minute(key.expires_at) if key.expires_at else "never"
 
     @admin.display(description="configurations")
     def scope(self, key: Key) -> str:
@@ -63,7 +81,7 @@ class KeyAdmin(MergingAdmin):
         return super().formfield_for_foreignkey(db_field, request, queryset=accounts, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Key | None = None) -> list[str]:
-        return ["account", "status", "created_at", "revoked_at"] if obj else []
+        return ["account", "status", "created", "revoked_at"] if obj else []
 
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None

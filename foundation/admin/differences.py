@@ -52,8 +52,13 @@ def words(before: str, after: str) -> SafeString:
         if old.startswith(" ") and new.startswith(" "):
             pieces.append(" ")
             old, new = old[1:], new[1:]
+        # A word that has become a line's first, or has ceased to be, differs only by its space.
+        kept, longer = sorted((old, new), key=len)
+        kept = kept if longer.endswith(f" {kept}") else ""
+        old, new = old.removesuffix(kept), new.removesuffix(kept)
         pieces.append(format_html("<del>{}</del>", old) if old else "")
         pieces.append(format_html("<ins>{}</ins>", new) if new else "")
+        pieces.append(escape(kept))
     return mark_safe("".join(pieces))
 
 

@@ -8,6 +8,7 @@ from base64 import b64encode
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core import signing
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
@@ -42,6 +43,8 @@ def settle(
         return response
     if request.resolver_match and request.resolver_match.url_name == "logout":
         return response
+    if _author(request) is None and request.headers.get("Sec-Fetch-Mode") == "navigate":
+        messages.warning(request, "Your login had expired, so nothing was done.")
     _hold(request)
     return redirect_to_login(_page_of(request))
 

@@ -1,4 +1,5 @@
-// Leads to the field that a link names, and stops a half-typed date from being posted as none.
+// Leads to the field that a link names, and stops a double click from posting twice, or a
+// half-typed date from being posted as none.
 "use strict";
 {
   function showTarget() {
@@ -11,6 +12,9 @@
 
   addEventListener("load", showTarget);
   addEventListener("hashchange", showTarget);
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.type === "submit") event.preventDefault();
+  });
   document.addEventListener(
     "submit",
     (event) => {

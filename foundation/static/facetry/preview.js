@@ -6,9 +6,10 @@
   const panel = document.getElementById("preview");
   let timer;
   let latest = 0;
+  let queue = Promise.resolve();
 
-  async function refresh() {
-    const number = ++latest;
+  async function refresh(number) {
+    if (number !== latest) return;
     const body = new URLSearchParams(new FormData(button.form));
     body.set(button.name, button.value);
     let fresh = null;
@@ -33,7 +34,9 @@
     button.form.addEventListener("input", () => {
       panel.setAttribute("aria-busy", "true");
       clearTimeout(timer);
-      timer = setTimeout(refresh, PAUSE_MS);
+      const number = ++latest;
+      // One at a time, so that typing in a large library does not take all of the server's threads.
+      timer = setTimeout(() => (queue = queue.then(() => refresh(number))), PAUSE_MS);
     });
     button.form.addEventListener("submit", () => clearTimeout(timer));
   }

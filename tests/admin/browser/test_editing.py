@@ -108,6 +108,17 @@ def test_what_was_typed_survives_another_form_on_the_page(page_for, operator, su
     assert stored == ("You sell.", search.pk)
 
 
+def test_a_kept_note_goes_with_the_draft_that_the_page_shows(page_for, operator, support):
+    page = page_for(operator.user)
+    page.goto(url_of(support, "releases"))
+    page.get_by_label("Note:").fill("Mine")
+    Snippet.objects.update(text="Be formal.")
+    page.reload()
+    button(page, "Publish release 1").dblclick()
+    expect(page.locator(".messagelist")).to_contain_text("Published release 1.")
+    assert support.releases.get().note == "Mine"
+
+
 def test_rows_are_added_moved_and_removed_by_keyboard(page_for, editor, tone):
     page = opened(page_for(editor.user), tone)
     for user in "ABC":

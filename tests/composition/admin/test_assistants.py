@@ -65,3 +65,9 @@ def test_the_panel_warns_as_someone_types(as_operator, support, billing):
     typo = page.press("Preview changes", prompt="For {{compny}}.")
     assert "Did you mean 'company'?" in typo.text("#preview")
     assert "This cannot be saved" in page.press("Preview changes", prompt="word " * 5000).text()
+
+
+def test_its_page_says_where_it_does_not_fit(as_operator, support, billing):
+    type(support).objects.update(context_window=8000)
+    Assistant.objects.update(prompt="word " * 5000)
+    assert "No request fits" in as_operator.open(url_of(billing)).text("#preview")

@@ -104,3 +104,8 @@ def test_home_lists_what_starts_or_ends_soon_in_order(as_editor):
     page = as_editor.open("/admin/")
     assert page.texts("#soon a") == ["sale", "closure", "sale"]
     assert page.texts("#soon .badge") == ["Starts", "Ends", "Ends"]
+
+
+def test_recent_changes_tell_namesakes_apart(as_editor, editor, tone):
+    editor.post("/api/v1/snippets/", {"identifier": "other", "name": "Tone", "text": "Be calm."})
+    assert as_editor.open("/admin/").texts("#recent strong") == ["Tone (other)"]

@@ -284,3 +284,10 @@ def test_the_panel_warns_of_what_the_home_page_would_list(as_operator, support, 
     Configuration.objects.update(context_window=8000)
     page = as_operator.open(url_of(tone)).press("Preview changes", text="word " * 5000)
     assert "so no request fits" in page.text("#preview")
+
+
+def test_withdrawing_a_snippet_names_its_variants(as_editor, support, tone):
+    Snippet.objects.create(identifier="tone-de", variant_of="tone", when={"language": "de"})
+    assert "with it: tone-de." in as_editor.open(url_of(tone, "delete")).text("#consequences")
+    page = as_editor.open(url_of(tone)).press("Save", hidden="on")
+    assert "with it: tone-de." in page.text("#question")

@@ -18,6 +18,7 @@ texts = st.lists(
         ("Be warm.", "Be cold.", "Be <del>warm</del><ins>cold</ins>."),
         ("a < b", "a > b", "a <del>&lt;</del><ins>&gt;</ins> b"),
         ("今天很冷", "今天很热", "今天很<del>冷</del><ins>热</ins>"),
+        ("a, b, c", "b, c", "<del>a, </del>b, c"),
         ("", "New", "<ins>New</ins>"),
     ],
 )

@@ -81,3 +81,18 @@ def test_the_note_of_a_release_comes_back_after_the_login(as_operator, support):
     assert not support.releases.exists()
     page.press("Publish release 1")
     assert support.releases.get().note == "Mine"
+
+
+def test_a_button_that_came_too_late_says_that_nothing_was_done(as_editor, tone):
+    url, hide = url_of(Snippet, "changelist"), {"action": "hide", "_selected_action": tone.pk}
+    expired = Visitor().post(url, hide, headers={"Sec-Fetch-Mode": "navigate"}, follow=True)
+    assert "Your login had expired, so nothing was done." in expired.text
+    as_editor.handler.enforce_csrf_checks = True
+    assert "Nothing was done" in as_editor.post(url, hide).text
+
+
+def test_rebasing_a_deleted_configuration_keeps_what_was_typed(as_operator, operator, support):
+    page = as_operator.open(url_of(support))
+    operator.delete("/api/v1/configurations/support/")
+    page = page.press("Rebase running conversations", system_prompt="Mine")
+    assert (page.value("system_prompt"), bool(page.text("#deleted"))) == ("Mine", True)
