@@ -1,6 +1,6 @@
 """What tokens.py charges for text, in 32nds of a token.
 
-benchmarks/tokens/fit.py fits these prices to o200k; docs/tokens.md has the method and results.
+benchmarks/tokens/fit.py fits these prices to o200k; the README there has the method and results.
 In the two tables a row is a character's group and a column is the next one's, in the same order.
 The first group takes both ends of the text and whatever no other group names.
 """

@@ -1,4 +1,4 @@
-"""Fits the prices in composition/core/token_prices.py to o200k, and rewrites them in place.
+"""Fits the prices in engine/token_prices.py to o200k, and rewrites them in place.
 
 Usage: fit.py CORPUS
 """

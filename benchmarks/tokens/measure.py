@@ -1,4 +1,4 @@
-"""Prints the tables of docs/tokens.md: the estimate divided by o200k's count, and its speed.
+"""Prints the tables of the README beside it: the estimate divided by o200k's count, and its speed.
 
 Usage: measure.py [CORPUS]
 """
