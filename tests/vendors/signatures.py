@@ -7,10 +7,20 @@ from base64 import b64decode, b64encode
 # Its base64 holds `+` and `/`, so a dump in the URL-safe alphabet differs from the wire.
 _TAG = b"mock\xfb\xff"
 _PREFIX = b64encode(_TAG).decode()
+_MARKERS = ("cache_control", "prompt_cache_breakpoint")
 
 
 def unmarked(block):
-    return {key: value for key, value in block.items() if key != "cache_control"}
+    return {key: value for key, value in block.items() if key not in _MARKERS}
+
+
+def _without_breakpoint(message):
+    """Only a part can have one, and a lone text part is the same as its text."""
+    if not isinstance(message.get("content"), list):
+        return message
+    parts = [unmarked(part) for part in message["content"]]
+    is_text = len(parts) == 1 and parts[0].keys() == {"type", "text"}
+    return message | {"content": parts[0]["text"] if is_text else parts}
 
 
 def units(format, body):
@@ -22,7 +32,7 @@ def units(format, body):
         system = body.get("systemInstruction", {}).get("parts", [])
         said = [(turn["role"], part) for turn in body["contents"] for part in turn["parts"]]
     else:
-        system, said = [], body.get("input") or body["messages"]
+        system, said = [], map(_without_breakpoint, body.get("input") or body["messages"])
     return [body.get("tools"), *system, *said]
 
 

@@ -154,6 +154,16 @@ def test_newer_gpts_get_breakpoints_behind_the_system_text_and_before_context(se
     assert breakpoints(compose(service, "main", "U1")) == ["Be kind.", "Q14"]
 
 
+def test_a_breakpoint_that_moves_costs_no_reasoning(service):
+    chat = start(service, "openai-responses", model="gpt-5.6")
+    answer(chat.ask("U1"), Thought("Hm."), "R1")
+
+    turn = chat.ask("U2", **CONTEXT)
+
+    assert breakpoints(turn) == ["Be kind.", "U1", "U2"]
+    assert [item.get("type") for item in accepted(turn)["input"]].count("reasoning") == 1
+
+
 @pytest.mark.parametrize(
     ("format", "fields", "cause"),
     [
